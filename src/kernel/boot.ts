@@ -1,0 +1,78 @@
+import type { Fiber } from '@deepseek-ai/cordis'
+import { messageOf, PawlError } from './errors.js'
+import { Context, type Plugin } from './plugin.js'
+
+/** A set of running plugins. */
+export interface Scope {
+  ctx: Context
+  /** Starts a plugin, and any that were waiting for its services. */
+  add(plugin: Plugin): Promise<void>
+  /** Stops a plugin. Its dependents clean up first, then wait for its services to return. */
+  remove(name: string): Promise<void>
+  /** The plugins that are waiting, and for what. */
+  waiting(): { plugin: string; services: string[] }[]
+  close(): Promise<void>
+}
+
+/**
+ * Starts plugins in a scope of their own: they see the parent's services, and what they provide stays inside.
+ * Cordis lets a plugin wait silently for a service that never comes; here that fails the boot.
+ */
+export async function boot(plugins: Plugin[], parent: Context = new Context()): Promise<Scope> {
+  const provided = new Set(plugins.flatMap((plugin) => plugin.provide ?? []))
+  const ctx = [...provided].reduce((outer, service) => outer.isolate(service), parent)
+  const running = new Map<Plugin, Fiber>()
+
+  function start(plugin: Plugin): void {
+    // Cordis keys a plugin by its function and would share one name between all plugins that use it.
+    running.set(plugin, ctx.plugin({ ...plugin, apply: (inner: Context) => plugin.apply(inner) }))
+  }
+
+  async function settle(): Promise<void> {
+    do {
+      for (const [plugin, fiber] of running) {
+        await fiber.await().catch((cause: unknown) => {
+          if (cause instanceof PawlError) throw cause
+          throw new PawlError('input', `Plugin "${plugin.name}" failed to start: ${messageOf(cause)}`, { cause })
+        })
+      }
+    } while ([...running.values()].some((fiber) => fiber.inertia))
+  }
+
+  async function stop(chosen: Plugin[]): Promise<void> {
+    for (const plugin of chosen.toReversed()) {
+      await running.get(plugin)?.dispose()
+      running.delete(plugin)
+    }
+  }
+
+  const scope: Scope = {
+    ctx,
+    async add(plugin) {
+      start(plugin)
+      await settle()
+    },
+    async remove(name) {
+      await stop([...running.keys()].filter((plugin) => plugin.name === name))
+      await settle()
+    },
+    waiting: () =>
+      [...running.keys()]
+        .map(({ name, inject = [] }) => ({ plugin: name, services: inject.filter((need) => !ctx.get(need)) }))
+        .filter(({ services }) => services.length > 0),
+    close: () => stop([...running.keys()]),
+  }
+
+  try {
+    plugins.forEach(start)
+    await settle()
+    const stuck = scope.waiting().map(({ plugin, services }) => {
+      return `Plugin "${plugin}" is waiting for the service "${services.join('", "')}", which no running plugin provides.`
+    })
+    if (stuck.length > 0) throw new PawlError('input', stuck.join('\n'))
+    return scope
+  } catch (error) {
+    await scope.close()
+    throw error
+  }
+}

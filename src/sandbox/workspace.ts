@@ -1,0 +1,63 @@
+export type BackendName = 'bubblewrap' | 'virtual' | 'none'
+
+export interface FolderEntry {
+  name: string
+  kind: 'file' | 'folder' | 'other'
+}
+
+/**
+ * The workspace's files. A path is relative to the root, or absolute as the shell would spell it. One that leaves the
+ * workspace, by `..` or through a link, is refused. Failures are errors whose message suits a model and shows no host path.
+ */
+export interface Files {
+  read(path: string): Promise<Buffer>
+  /** Makes missing folders. */
+  write(path: string, content: string | Uint8Array): Promise<void>
+  /** Sorted by name. */
+  list(path: string): Promise<FolderEntry[]>
+  /** What stands at the path, without following a last link; undefined if nothing does. */
+  kind(path: string): Promise<FolderEntry['kind'] | undefined>
+  makeFolder(path: string): Promise<void>
+  /** Removes a file, or a folder with all that it holds. */
+  remove(path: string): Promise<void>
+}
+
+export interface CommandResult {
+  /** stdout and stderr together. Past the cap, the middle is left out and a line says so. */
+  output: string
+  /** Null when the command was killed. */
+  exitCode: number | null
+  timedOut: boolean
+}
+
+/** Where an agent works. The shell and the file tools see the same files. */
+export interface Workspace {
+  backend: BackendName
+  /** The root as the shell spells it. */
+  root: string
+  files: Files
+  /**
+   * Runs a command in the workspace's one shell, whose folder and variables persist. A time-out or an abort kills all
+   * that the shell started and gives the output so far; the next command gets a new shell.
+   */
+  run(command: string, options: { timeoutMs: number; signal?: AbortSignal }): Promise<CommandResult>
+  /** Ends the shell and all that it started. The files stay. */
+  stopShell(): Promise<void>
+  /** Stops the shell, and deletes a scratch workspace. */
+  close(): Promise<void>
+}
+
+export interface WorkspaceOptions {
+  /** The user's own folder to work in. Without it, the workspace is empty scratch space. */
+  folder?: string
+  network: boolean
+  /** Host paths that the shell must not see, where the back end can hide them. */
+  hidden: string[]
+}
+
+export interface Backend {
+  name: BackendName
+  /** Why it cannot be used here, with the remedy; undefined when it can. */
+  problem(): Promise<string | undefined>
+  open(options: WorkspaceOptions): Promise<Workspace>
+}

@@ -1,0 +1,97 @@
+export interface ToolCall {
+  id: string
+  name: string
+  arguments: Record<string, unknown>
+}
+
+export interface Reasoning {
+  text: string
+  /** What the provider needs back unchanged, such as a signature. */
+  metadata?: Record<string, unknown>
+}
+
+export interface UserMessage {
+  role: 'user'
+  content: string
+}
+
+export interface AssistantMessage {
+  role: 'assistant'
+  content: string
+  reasoning?: Reasoning[]
+  toolCalls?: ToolCall[]
+}
+
+export interface ToolMessage {
+  role: 'tool'
+  callId: string
+  name: string
+  content: string
+  isError?: boolean
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage
+
+export interface ToolSpec {
+  name: string
+  description: string
+  /** A JSON Schema of type object. */
+  parameters: Record<string, unknown>
+}
+
+export interface ModelSettings {
+  /** `PROVIDER/NAME` */
+  id: string
+  temperature?: number
+  maxOutputTokens?: number
+  seed?: number
+  toolCalls?: 'native' | 'fenced'
+  /** With fenced calls: start a turn's first reply inside a block, and cut it after this many tokens. */
+  blockTokens?: number
+}
+
+/** The start of a reply, written for the model. */
+export interface Prefill {
+  text: string
+  /** The reply ends with the first occurrence of this after `text`. */
+  stop: string
+  maxTokens: number
+}
+
+/** All that a model is given. */
+export interface Request {
+  model: ModelSettings
+  system: string
+  tools: ToolSpec[]
+  messages: Message[]
+  prefill?: Prefill
+}
+
+export interface Usage {
+  /** Prompt tokens, cached ones included. */
+  input: number
+  /** The part of `input` that a cache served. */
+  cached: number
+  /** Generated tokens, reasoning included. */
+  output: number
+  /** US dollars, or null when the price is unknown. */
+  cost: number | null
+}
+
+export const NO_USAGE: Usage = { input: 0, cached: 0, output: 0, cost: 0 }
+
+export function sumUsage(usages: Usage[]): Usage {
+  return usages.reduce(
+    (total, usage) => ({
+      input: total.input + usage.input,
+      cached: total.cached + usage.cached,
+      output: total.output + usage.output,
+      cost: total.cost === null || usage.cost === null ? null : total.cost + usage.cost,
+    }),
+    NO_USAGE,
+  )
+}
+
+export function tokensOf(usage: Usage): number {
+  return usage.input + usage.output
+}

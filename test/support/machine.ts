@@ -1,0 +1,26 @@
+import { spawnSync } from 'node:child_process'
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { onTestFinished } from 'vitest'
+
+/** A folder holding the given files, deleted when the test ends. */
+export function scratch(files = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'pawl-test-')))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true })
+    writeFileSync(join(folder, path), content)
+  }
+  return folder
+}
+
+/** Skips the test and names what is absent; with CI=true, fails it instead. */
+export function needs(context, what, present) {
+  if (present) return
+  if (process.env.CI === 'true') throw new Error(`CI needs ${what}`)
+  console.warn(`Skipped "${context.task.name}": needs ${what}`)
+  context.skip(`needs ${what}`)
+}
+
+export const hasBubblewrap = spawnSync('bwrap', ['--unshare-user', '--ro-bind', '/', '/', 'true']).status === 0
