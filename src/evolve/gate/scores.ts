@@ -1,0 +1,89 @@
+import pLimit from 'p-limit'
+import { PawlError } from '../../kernel/errors.js'
+import type { Arm, GateInput } from './gate.js'
+
+const DEFAULT_CONCURRENCY = 4
+
+/** A task, and all that a gate has seen of it. The arms hold fresh scores. */
+export interface TaskScores extends Record<Arm, number[]> {
+  id: string
+  heldOut: boolean
+  target: boolean
+  mustPass: boolean
+  known: number[]
+}
+
+/** One call of `trial` that a gate wants made. */
+export interface Request {
+  arm: Arm
+  task: TaskScores
+}
+
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)
+
+export const mean = (values: number[]): number => sum(values) / values.length
+
+export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
+
+/** Checks a gate's input, and gives each task an empty record. */
+export function tasksOf(input: GateInput): TaskScores[] {
+  const ids = new Set<string>()
+  for (const id of [...input.heldIn, ...input.heldOut]) {
+    if (ids.has(id)) throw new PawlError('input', `Task "${id}" is listed twice. Put each task in one split, once.`)
+    ids.add(id)
+  }
+  if (ids.size === 0) throw new PawlError('input', 'The gate has no tasks. Give it held-in or held-out tasks.')
+  const stray = input.mustPass?.find((id) => !ids.has(id))
+  if (stray !== undefined) {
+    throw new PawlError('input', `Must-pass task "${stray}" is in neither split. Add it to held-in or held-out.`)
+  }
+  checkCount('maxRollouts', input.maxRollouts, 0)
+  checkCount('concurrency', input.concurrency, 1)
+
+  const known = new Map(Object.entries(input.known ?? {}))
+  const targets = new Set(input.targets)
+  const mustPass = new Set(input.mustPass)
+  return [...ids].map((id, index) => ({
+    id,
+    heldOut: index >= input.heldIn.length,
+    target: targets.has(id),
+    mustPass: mustPass.has(id),
+    known: (known.get(id) ?? []).map((score) => checkScore(score, 'A known score', id)),
+    incumbent: [],
+    candidate: [],
+  }))
+}
+
+/** The requests that would bring an arm up to `count` fresh scores. */
+export function topUp(task: TaskScores, arm: Arm, count: number): Request[] {
+  return Array.from({ length: Math.max(0, count - task[arm].length) }, () => ({ arm, task }))
+}
+
+/**
+ * Runs trials concurrently and records their scores in the order asked, whichever ends first.
+ * After a failure it starts no more, and throws once those in flight have ended.
+ */
+export async function runTrials(input: GateInput, requests: Request[]): Promise<number[]> {
+  const failures: unknown[] = []
+  const scores = await pLimit(input.concurrency ?? DEFAULT_CONCURRENCY).map(requests, async ({ arm, task }) => {
+    try {
+      if (failures.length === 0) return checkScore(await input.trial(arm, task.id), `The ${arm}'s score`, task.id)
+    } catch (error) {
+      failures.push(error)
+    }
+    return Number.NaN
+  })
+  if (failures.length > 0) throw failures[0]
+  for (const [index, { arm, task }] of requests.entries()) task[arm].push(scores[index] as number)
+  return scores
+}
+
+function checkScore(score: number, whose: string, id: string): number {
+  if (typeof score === 'number' && score >= 0 && score <= 1) return score
+  throw new PawlError('input', `${whose} on task "${id}" is ${String(score)}. A score must be a number from 0 to 1.`)
+}
+
+function checkCount(name: string, count: number | undefined, least: number): void {
+  if (count === undefined || (count >= least && Math.floor(count) === count)) return
+  throw new PawlError('input', `${name} is ${count}. It must be a whole number, ${least} or more.`)
+}
