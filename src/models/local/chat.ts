@@ -1,0 +1,108 @@
+import { readFileSync } from 'node:fs'
+import { Template } from '@huggingface/jinja'
+import { messageOf } from '../../kernel/errors.js'
+import type { Message, Request } from '../../session/messages.js'
+import { ModelError } from '../model.js'
+
+const TOOLS_PROMPT = readFileSync(new URL('../../../presets/prompts/local-tools.md', import.meta.url), 'utf8').trim()
+
+type Conversation = Pick<Request, 'system' | 'tools' | 'messages' | 'prefill'>
+
+const PROBE: Conversation = {
+  system: '',
+  tools: [{ name: 'probe', description: 'probe-description', parameters: { type: 'object', properties: {} } }],
+  messages: [
+    { role: 'user', content: 'task' },
+    { role: 'assistant', content: '', toolCalls: [{ id: 'call', name: 'probe', arguments: {} }] },
+    { role: 'tool', callId: 'call', name: 'probe', content: 'result' },
+  ],
+}
+
+/** Writes a request as the text that a model was trained to continue. */
+export class ChatTemplate {
+  private readonly template: Template
+  private readonly knowsTools: boolean
+
+  constructor(
+    source: string,
+    private readonly markers: { bos_token: string; eos_token: string },
+  ) {
+    this.template = new Template(source)
+    this.knowsTools = this.writesHermesCalls()
+  }
+
+  /** `quote` is applied to every text that is not the template's own. */
+  render(request: Conversation, quote: (text: string) => string): string {
+    const safe = mapStrings(this.knowsTools ? request : withToolsAsText(request), quote)
+    try {
+      return this.fill(safe) + (safe.prefill?.text ?? '')
+    } catch (error) {
+      throw new ModelError('rejected', `The model's chat template refused the request: ${messageOf(error)}`)
+    }
+  }
+
+  private writesHermesCalls(): boolean {
+    try {
+      const text = this.fill(PROBE)
+      return text.includes('probe-description') && /<tool_call>\s*\{[^<]*"probe"/.test(text)
+    } catch {
+      return false
+    }
+  }
+
+  private fill({ system, tools, messages, prefill }: Conversation): string {
+    return this.template.render({
+      ...this.markers,
+      messages: [...(system ? [{ role: 'system', content: system }] : []), ...messages.map(templateMessage)],
+      ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
+      // A reply that is already begun has no place for thoughts.
+      ...(prefill && { enable_thinking: false }),
+      add_generation_prompt: true,
+    })
+  }
+}
+
+function templateMessage(message: Message): Record<string, unknown> {
+  const { role, content } = message
+  if (role === 'user') return { role, content }
+  if (role === 'tool') return { role, content, name: message.name, tool_call_id: message.callId }
+  const calls = (message.toolCalls ?? []).map(({ id, ...call }) => ({ id, type: 'function', function: call }))
+  const reasoning = message.reasoning?.map(({ text }) => text).join('\n')
+  return {
+    role,
+    content,
+    ...(calls.length > 0 && { tool_calls: calls }),
+    ...(reasoning && { reasoning_content: reasoning }),
+  }
+}
+
+/** For a template that ignores tools, or writes calls in a format that Pawl does not read. */
+function withToolsAsText(request: Conversation): Conversation {
+  const messages: Message[] = []
+  for (const message of request.messages.map(asText)) {
+    // Many templates insist that the two sides take turns.
+    const last = messages.at(-1)
+    if (last?.role === message.role) last.content += `\n\n${message.content}`
+    else messages.push(message)
+  }
+  const list = request.tools.map((tool) => JSON.stringify(tool)).join('\n')
+  const system = [request.system, list && TOOLS_PROMPT.replace('{{tools}}', () => list)].filter(Boolean).join('\n\n')
+  return { system, tools: [], messages, prefill: request.prefill }
+}
+
+function asText(message: Message): Message {
+  if (message.role === 'user') return { ...message }
+  if (message.role === 'tool') return { role: 'user', content: `<tool_response>\n${message.content}\n</tool_response>` }
+  const calls = (message.toolCalls ?? []).map(
+    (call) =>
+      `<tool_call>\n{"name": ${JSON.stringify(call.name)}, "arguments": ${JSON.stringify(call.arguments)}}\n</tool_call>`,
+  )
+  return { role: 'assistant', content: [message.content, ...calls].filter(Boolean).join('\n') }
+}
+
+function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T
+  if (value === null || typeof value !== 'object') return value
+  return Object.fromEntries(Object.entries(value).map((entry) => mapStrings(entry, change))) as T
+}
