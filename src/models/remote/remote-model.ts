@@ -1,0 +1,50 @@
+import { AISDKError, type LanguageModelV3 } from '@ai-sdk/provider'
+import type { Model, OpenOptions } from '../model.js'
+import { Connection } from './connection.js'
+import type { Endpoint } from './endpoint.js'
+import { streamFailure } from './failures.js'
+import { callOptionsOf } from './prompt.js'
+import { readReply } from './reply.js'
+import { usageOf } from './usage.js'
+
+export function remoteModel(endpoint: Endpoint, { contextWindow, price }: OpenOptions): Model {
+  const { vendor } = endpoint
+  return {
+    id: `${vendor.name}/${endpoint.model}`,
+    origin: endpoint.url,
+    contextWindow: contextWindow ?? vendor.contextWindow,
+    priced: price !== undefined || vendor.reportsCost === true,
+    embedded: false,
+    async generate(request, { signal, onDelta }) {
+      signal.throwIfAborted()
+      const connection = new Connection(endpoint, signal)
+      try {
+        const sdk = await sdkModel(endpoint, connection.fetch)
+        const { stream } = await sdk.doStream(callOptionsOf(request, vendor))
+        const { reply, reported } = await readReply(stream, endpoint, request, onDelta)
+        return { ...reply, usage: usageOf(reported, { request, reply, vendor, price }) }
+      } catch (error) {
+        // The SDK wraps whatever broke its stream, and the connection knows the real reason.
+        connection.signal.throwIfAborted()
+        throw AISDKError.isInstance(error) ? streamFailure(endpoint, error) : error
+      } finally {
+        connection.close()
+      }
+    },
+  }
+}
+
+/** Address and key are always passed, so that no SDK looks for them in the process's environment. */
+async function sdkModel({ vendor, model, url, key }: Endpoint, fetch: Connection['fetch']): Promise<LanguageModelV3> {
+  const settings = { baseURL: url, apiKey: key, fetch }
+  switch (vendor.sdk) {
+    case 'anthropic':
+      return (await import('@ai-sdk/anthropic')).createAnthropic(settings).messages(model)
+    case 'openai':
+      return (await import('@ai-sdk/openai')).createOpenAI(settings).chat(model)
+    case 'openai-compatible': {
+      const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible')
+      return createOpenAICompatible({ ...settings, name: vendor.name, includeUsage: true }).chatModel(model)
+    }
+  }
+}

@@ -1,0 +1,153 @@
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { normaliseCalls } from '../../src/models/remote/normalise.js'
+import { chunk } from '../support/model-server.js'
+import { calling, replayed, result, served, user } from './remote-support.js'
+
+const piece = (index, id, name, input) => ({ index, id, function: { name, arguments: input } })
+const streamOf = (pieces) => ({
+  chunks: [...pieces.map((one) => chunk({ tool_calls: [one] })), chunk({}, 'tool_calls'), '[DONE]'],
+})
+
+describe.each(['openai-compatible', 'openai'])('%s', (provider) => {
+  const replyTo = async (script, request) => (await served(script, { provider })).ask(request)
+  const callsIn = async (...pieces) => (await replyTo(streamOf(pieces))).toolCalls
+
+  test.each([undefined, 0])('two whole calls with index %s stay two', async (index) => {
+    expect(await callsIn(piece(index, 'a', 'read', '{"n":1}'), piece(index, 'b', 'read', '{"n":2}'))).toEqual([
+      { id: 'a', name: 'read', arguments: '{"n":1}' },
+      { id: 'b', name: 'read', arguments: '{"n":2}' },
+    ])
+  })
+
+  test.each([
+    ['', ''],
+    [null, null],
+    ['a', 'read'],
+    [null, 'other'],
+    ['fresh', null],
+  ])('later deltas with id %j and name %j continue the call', async (id, name) => {
+    const calls = await callsIn(piece(0, 'a', 'read', ''), piece(0, id, name, '{"n":'), piece(0, id, name, '{}}'))
+    expect(calls).toEqual([{ id: 'a', name: 'read', arguments: '{"n":{}}' }])
+  })
+
+  test.each([undefined, '', 'same'])('calls that all have the id %j get ids of their own', async (id) => {
+    const calls = await callsIn(piece(0, id, 'read', '{}'), piece(0, id, 'read', '{}'), piece(1, id, 'read', '{}'))
+    expect(new Set(calls.map((call) => call.id).filter(Boolean)).size).toBe(3)
+  })
+
+  test('an id that the history has used is replaced', async () => {
+    const reply = await replyTo({ calls: [{ id: 'a', name: 'read' }] }, { messages: [user, calling, result] })
+    expect(reply.toolCalls[0].id).toMatch(/^\w{9,}$/)
+  })
+
+  test('interleaved calls are told apart by index', async () => {
+    const opening = [piece(0, 'a', 'read', '{"n"'), piece(1, 'b', 'read', '{"m"')]
+    const calls = await callsIn(...opening, piece(0, null, null, ':1}'), piece(1, null, null, ':2}'))
+    expect(calls.map((call) => call.arguments)).toEqual(['{"n":1}', '{"m":2}'])
+  })
+
+  test('calls survive any cut into deltas, any numbering and any filler', async () => {
+    let stream: unknown
+    const { ask } = await served(() => stream, { provider })
+    const input = fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 2 }).map(JSON.stringify)
+    const property = fc.asyncProperty(
+      fc.array(input, { minLength: 1, maxLength: 3 }),
+      fc.constantFrom('none', 'zero', 'counted'),
+      fc.constantFrom(undefined, null, ''),
+      fc.integer({ min: 1, max: 20 }),
+      async (inputs, numbering, filler, size) => {
+        const calls = inputs.map((text, n) => ({ id: `c${n}`, name: 'read', arguments: text }))
+        const pieces = calls.flatMap((call, n) => {
+          const index = { zero: 0, counted: n }[numbering]
+          const parts = call.arguments.match(new RegExp(`.{1,${size}}`, 'gsu'))
+          return [piece(index, call.id, call.name, ''), ...parts.map((part) => piece(index, filler, filler, part))]
+        })
+        stream = streamOf(pieces)
+        expect((await ask()).toolCalls).toEqual(calls)
+      },
+    )
+    await fc.assert(property, { seed: 1, numRuns: 40 })
+  })
+
+  test.each([
+    ['', 'tool_calls', 'stop'],
+    ['{', 'tool_calls', 'stop'],
+    ['{"path": "a', 'length', 'length'],
+  ])('arguments %j are passed on raw', async (input, sent, finish) => {
+    const reply = await replyTo({ calls: [{ name: 'read', arguments: input }], finish: sent })
+    expect(reply).toMatchObject({ finish, toolCalls: [{ arguments: input }] })
+  })
+
+  test.each([
+    ['text with no finish event', { chunks: [chunk({ content: 'Hal' })] }],
+    ['a call with no finish event', { chunks: [chunk({ tool_calls: [piece(0, 'a', 'read', '{}')] }), '[DONE]'] }],
+    ['a call with no name', streamOf([piece(0, 'a', '', '{}')])],
+    ['no event at all', { chunks: [] }],
+    ['an event that is no JSON', { chunks: ['{"choices', chunk({ content: 'x' }, 'stop')] }],
+    ['an error event', { chunks: [chunk({ content: 'x' }), { error: { message: 'Upstream died' } }] }],
+    ['a finish that means a fault', { text: 'Hal', finish: 'insufficient_system_resource' }],
+    ['an empty completion', ''],
+  ])('%s counts as busy', async (_, script) => {
+    await expect(replyTo(script)).rejects.toMatchObject({ failure: 'busy' })
+  })
+
+  test.each([
+    ['at the token limit', 'length', [user], 'length'],
+    ['from a content filter', 'content_filter', [user], 'refused'],
+    ['after tool results', 'stop', [user, calling, result], 'stop'],
+  ])('an empty completion %s is a reply', async (_, sent, messages, finish) => {
+    expect(await replyTo({ finish: sent }, { messages })).toMatchObject({ content: '', toolCalls: [], finish })
+  })
+})
+
+test('the normaliser is blind to where packets end, and closes the last event', async () => {
+  const line = (index) => `data: ${JSON.stringify(chunk({ tool_calls: [piece(index, 'a', 'read', '"é😀"')] }))}`
+  const bytes = [...Buffer.from(`: ping\r\n\r\n${line(7)}`)].map((byte) => Uint8Array.of(byte))
+  const [comment, event] = (await new Response(normaliseCalls(ReadableStream.from(bytes))).text()).split('data: ')
+  expect(comment).toBe(': ping\r\n\r\n')
+  expect(event).toMatch(/\n\n$/)
+  expect(JSON.parse(event)).toEqual(JSON.parse(line(0).slice('data: '.length)))
+})
+
+test('text and reasoning arrive as deltas, and add up to the reply', async () => {
+  const { ask } = await served({ reasoning: 'Let me', text: 'Hi there' })
+  const deltas = []
+  const reply = await ask({}, { onDelta: ({ kind, text }) => deltas.push(`${kind}:${text}`) })
+  expect(deltas).toEqual(['reasoning:Let ', 'reasoning:me', 'text:Hi ', 'text:there'])
+  expect(reply).toMatchObject({ content: 'Hi there', reasoning: [{ text: 'Let me' }], finish: 'stop' })
+})
+
+test.each([
+  ['alone', []],
+  ['beside a call', [{ name: 'read' }]],
+])('reasoning %s goes back unchanged, with content "" and never null', async (_, calls) => {
+  const { ask, server } = await served({ reasoning: ' Think,\n then é ', calls })
+  await ask({ messages: [user, replayed(await ask()), user] })
+  expect(server.requests[1].messages[1]).toMatchObject({ content: '', reasoning_content: ' Think,\n then é ' })
+})
+
+test('DeepSeek gets reasoning_content on assistant messages that had none, and other servers do not', async () => {
+  for (const [provider, expected] of [['deepseek', ''], ['openai-compatible']]) {
+    const { ask, server } = await served('ok', { provider })
+    await ask({ messages: [user, calling, result] })
+    expect(server.requests[0].messages[1].reasoning_content).toBe(expected)
+  }
+})
+
+test("OpenRouter's signed reasoning goes back in whole blocks", async () => {
+  const text = { type: 'reasoning.text', index: 0 }
+  const sealed = { type: 'reasoning.encrypted', index: 1, data: 'xyz' }
+  const chunks = [
+    chunk({ reasoning: 'Let ', reasoning_details: [{ ...text, text: 'Let ' }] }),
+    chunk({ reasoning: 'me', reasoning_details: [{ ...text, text: 'me' }] }),
+    chunk({ reasoning_details: [{ ...text, signature: 'sig' }, sealed] }),
+    chunk({ content: 'Hi' }, 'stop'),
+  ]
+  const { ask, server } = await served({ chunks }, { provider: 'openrouter' })
+  await ask({ messages: [user, replayed(await ask()), user] })
+  expect(server.requests[1].messages[1].reasoning_details).toEqual([
+    { ...text, text: 'Let me', signature: 'sig' },
+    sealed,
+  ])
+})
