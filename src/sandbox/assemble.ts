@@ -1,0 +1,89 @@
+import { PawlError } from '../kernel/errors.js'
+import type { CommandResult, Workspace } from './workspace.js'
+
+export const SCRATCH_ROOT = '/workspace'
+const MAX_COMMAND_CHARACTERS = 1_000_000
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+/** One shell, given one command at a time. */
+export interface Shell {
+  /** False once it has exited or been stopped. */
+  readonly alive: boolean
+  run(command: string, timeoutMs: number): Promise<CommandResult>
+  /** Ends all that it started. A running command returns what it has printed, with no exit code. */
+  stop(): Promise<void>
+}
+
+export interface WorkspaceParts extends Pick<Workspace, 'backend' | 'root' | 'files'> {
+  startShell(): Promise<Shell>
+  discard?(): Promise<void>
+}
+
+/** Adds what all back ends share: the queue of commands, time-outs, aborts, and a new shell when one is needed. */
+export function assembleWorkspace({ startShell, discard, ...parts }: WorkspaceParts): Workspace {
+  let shell: Shell | undefined
+  let queue: Promise<unknown> = Promise.resolve()
+  /** Commands that are running or waiting. */
+  const pending = new Set<AbortController>()
+  let closed = false
+
+  function enqueue<T>(job: () => Promise<T>): Promise<T> {
+    const result = queue.then(job)
+    queue = result.catch(() => {})
+    return result
+  }
+
+  async function execute(command: string, timeoutMs: number, signal: AbortSignal): Promise<CommandResult> {
+    if (!signal.aborted && !shell?.alive) shell = await startShell()
+    if (signal.aborted || !shell) return { output: '', exitCode: null, timedOut: false }
+    const current = shell
+    const stop = (): void => void current.stop()
+    let expired = false
+    const timer = setTimeout(() => {
+      expired = true
+      stop()
+    }, timeoutMs)
+    signal.addEventListener('abort', stop)
+    try {
+      const result = await current.run(command, timeoutMs)
+      return expired && result.exitCode === null ? { ...result, timedOut: true } : result
+    } finally {
+      clearTimeout(timer)
+      signal.removeEventListener('abort', stop)
+    }
+  }
+
+  function stopShell(): Promise<void> {
+    for (const controller of pending) controller.abort()
+    return enqueue(async () => shell?.stop())
+  }
+
+  return {
+    ...parts,
+    stopShell,
+    async run(command, { timeoutMs, signal }) {
+      if (closed) throw new Error('The workspace is closed.')
+      if (command.includes('\0')) throw new PawlError('input', 'A command cannot hold a NUL character. Write \\0.')
+      if (command.length > MAX_COMMAND_CHARACTERS) {
+        throw new PawlError('input', `A command may have ${MAX_COMMAND_CHARACTERS} characters at most. Split it up.`)
+      }
+      const controller = new AbortController()
+      const abort = (): void => controller.abort()
+      if (signal?.aborted) abort()
+      signal?.addEventListener('abort', abort)
+      pending.add(controller)
+      try {
+        return await enqueue(() => execute(command, Math.min(timeoutMs, MAX_TIMER_MS), controller.signal))
+      } finally {
+        pending.delete(controller)
+        signal?.removeEventListener('abort', abort)
+      }
+    },
+    async close() {
+      closed = true
+      await stopShell()
+      await discard?.()
+    },
+  }
+}

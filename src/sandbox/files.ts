@@ -1,0 +1,139 @@
+import { dirname, isAbsolute, join } from 'node:path/posix'
+import { messageOf, PawlError, systemCodeOf } from '../kernel/errors.js'
+import { isWithin } from './paths.js'
+import type { Files, FolderEntry } from './workspace.js'
+
+export const MAX_READ_BYTES = 32 * 2 ** 20
+const MAX_PATH_LENGTH = 4096
+const MAX_LINKS = 40
+
+export interface Entry {
+  kind: FolderEntry['kind'] | 'link'
+  size: number
+}
+
+/** Where files are kept. Paths are absolute, as the shell spells them, and pass through no link. */
+export interface Disk {
+  entry(path: string): Promise<Entry | undefined>
+  linkTarget(path: string): Promise<string>
+  names(path: string): Promise<string[]>
+  read(path: string): Promise<Buffer>
+  write(path: string, content: Uint8Array): Promise<void>
+  makeFolder(path: string): Promise<void>
+  remove(path: string): Promise<void>
+}
+
+export interface Confinement {
+  disk: Disk
+  root: string
+  /** Paths under the root that are off limits. */
+  hidden: string[]
+}
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  EISDIR: 'it is a folder',
+  ENOTDIR: 'a file stands where a folder is needed',
+  EACCES: 'permission denied',
+  EPERM: 'permission denied',
+  ELOOP: 'too many links',
+  ENAMETOOLONG: 'the name is too long',
+  ENOSPC: 'no space is left',
+}
+const OUTSIDE = 'it is outside the workspace'
+
+function refuse(reason: string): never {
+  throw new Error(REASONS[reason] ?? reason)
+}
+
+/** Walks a path as the kernel would, to one without links. Nothing outside the root is ever looked at. */
+export async function locate({ disk, root, hidden }: Confinement, path: string, followLast = true): Promise<string> {
+  if (path.includes('\0')) refuse('a path cannot hold a NUL character')
+  if (path.length > MAX_PATH_LENGTH) refuse('ENAMETOOLONG')
+  const partsOf = (text: string): string[] => text.split('/').filter((part) => part && part !== '.')
+  const ahead = partsOf(path)
+  let here = isAbsolute(path) ? '/' : root
+  let links = 0
+  for (let part = ahead.shift(); part; part = ahead.shift()) {
+    here = join(here, part)
+    if (isWithin(here, root)) continue
+    if (!isWithin(root, here)) refuse(OUTSIDE)
+    if (hidden.includes(here)) refuse('it is hidden')
+    const kind = (await disk.entry(here))?.kind
+    if (kind === 'link' && (followLast || ahead.length > 0)) {
+      if (++links > MAX_LINKS) refuse('ELOOP')
+      const target = await disk.linkTarget(here)
+      ahead.unshift(...partsOf(target))
+      here = isAbsolute(target) ? '/' : dirname(here)
+    }
+  }
+  return isWithin(root, here) ? here : refuse(OUTSIDE)
+}
+
+/** The file tools' view of a disk: the same rules and the same messages on every back end. */
+export function confinedFiles(confinement: Confinement): Files {
+  const { disk, root, hidden } = confinement
+
+  async function at<T>(verb: string, path: string, act: (place: string) => Promise<T>, followLast = true): Promise<T> {
+    try {
+      return await act(await locate(confinement, path, followLast))
+    } catch (cause) {
+      // A system error's own message names the host path.
+      const code = systemCodeOf(cause)
+      const reason = code ? (REASONS[code] ?? code) : messageOf(cause)
+      throw new PawlError('input', `Cannot ${verb} ${path.slice(0, 200)}: ${reason}.`, { cause })
+    }
+  }
+
+  async function kindAt(place: string): Promise<FolderEntry['kind'] | undefined> {
+    const kind = (await disk.entry(place))?.kind
+    return kind === 'link' ? 'other' : kind
+  }
+
+  async function makeFolder(place: string): Promise<void> {
+    const kind = await kindAt(place)
+    if (kind === 'folder') return
+    if (kind) refuse('ENOTDIR')
+    if (place !== root) await makeFolder(dirname(place))
+    await disk.makeFolder(place)
+  }
+
+  function expectFile({ kind }: Entry): void {
+    if (kind !== 'file') refuse(kind === 'folder' ? 'EISDIR' : 'it is not a regular file')
+  }
+
+  async function read(place: string): Promise<Buffer> {
+    const entry = (await disk.entry(place)) ?? refuse('ENOENT')
+    expectFile(entry)
+    if (entry.size > MAX_READ_BYTES) refuse(`it is larger than the limit of ${MAX_READ_BYTES / 2 ** 20} MiB`)
+    return disk.read(place)
+  }
+
+  async function write(place: string, content: string | Uint8Array): Promise<void> {
+    const entry = await disk.entry(place)
+    if (entry) expectFile(entry)
+    else await makeFolder(dirname(place))
+    await disk.write(place, Buffer.from(content))
+  }
+
+  async function list(place: string): Promise<FolderEntry[]> {
+    if (((await kindAt(place)) ?? refuse('ENOENT')) !== 'folder') refuse('ENOTDIR')
+    const names = (await disk.names(place)).filter((name) => !hidden.includes(join(place, name))).sort()
+    return Promise.all(names.map(async (name) => ({ name, kind: (await kindAt(join(place, name))) ?? 'other' })))
+  }
+
+  async function remove(place: string): Promise<void> {
+    if (place === root) refuse('it is the workspace itself')
+    if (hidden.some((path) => isWithin(place, path))) refuse('it holds a hidden path')
+    await disk.remove(place)
+  }
+
+  return {
+    read: (path) => at('read', path, read),
+    write: (path, content) => at('write', path, (place) => write(place, content)),
+    list: (path) => at('list', path, list),
+    kind: (path) => at('look at', path, kindAt, false),
+    makeFolder: (path) => at('make', path, makeFolder),
+    remove: (path) => at('remove', path, remove, false),
+  }
+}

@@ -1,0 +1,72 @@
+import { execFile } from 'node:child_process'
+import { homedir } from 'node:os'
+import { promisify } from 'node:util'
+import { messageOf, systemCodeOf } from '../../kernel/errors.js'
+import { assembleWorkspace, SCRATCH_ROOT } from '../assemble.js'
+import { confinedFiles } from '../files.js'
+import { hiddenInside, realFolder } from '../paths.js'
+import type { Backend, Workspace, WorkspaceOptions } from '../workspace.js'
+import { deleteScratch, hostDisk, makeScratch } from './disk.js'
+import { type Environment, shellEnvironment } from './environment.js'
+import { mountArguments } from './mounts.js'
+import { HostShell } from './shell.js'
+
+function isolationArguments(network: boolean): string[] {
+  return [
+    ...['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session'],
+    // Root would otherwise keep the power to undo the mounts.
+    ...(process.getuid?.() === 0 ? ['--unshare-user', '--cap-drop', 'ALL'] : []),
+    ...(network ? [] : ['--unshare-net']),
+  ]
+}
+
+async function probeBubblewrap(env: Environment): Promise<string | undefined> {
+  const args = [...isolationArguments(false), '--ro-bind', '/', '/', '--proc', '/proc', '--dev', '/dev', 'true']
+  try {
+    await promisify(execFile)('bwrap', args, { env: shellEnvironment(env, false), timeout: 30_000 })
+    return undefined
+  } catch (error) {
+    if (systemCodeOf(error) === 'ENOENT') return 'bubblewrap is not installed. On Linux, add the package "bubblewrap".'
+    const said = (error as { stderr?: string }).stderr?.trim() || messageOf(error)
+    return `bubblewrap is installed but cannot start (${said}). Allow unprivileged user namespaces.`
+  }
+}
+
+async function open(backend: 'bubblewrap' | 'none', env: Environment, options: WorkspaceOptions): Promise<Workspace> {
+  const scratch = options.folder === undefined
+  const folder = options.folder === undefined ? await makeScratch() : await realFolder(options.folder)
+  const root = scratch && backend === 'bubblewrap' ? SCRATCH_ROOT : folder
+  const hidden = scratch ? [] : await hiddenInside(folder, options.hidden)
+  const shellEnv = shellEnvironment(env, !scratch)
+
+  function bubblewrapCommand(): string[] {
+    const host = { searchPath: shellEnv.PATH ?? '', home: env.HOME ?? homedir() }
+    const mounts = mountArguments({ folder, root, wholeHost: !scratch, hidden: options.hidden, ...host })
+    return ['bwrap', ...isolationArguments(options.network), ...mounts, '--chdir', root, '--']
+  }
+
+  return assembleWorkspace({
+    backend,
+    root,
+    files: confinedFiles({ disk: hostDisk(folder, root), root, hidden }),
+    // bubblewrap itself gets the short environment, because its own is readable inside as /proc/1/environ.
+    startShell: async () =>
+      backend === 'bubblewrap'
+        ? new HostShell({ wrapper: bubblewrapCommand(), cwd: '/', env: shellEnv })
+        : new HostShell({ wrapper: [], cwd: folder, env: shellEnv }),
+    discard: scratch ? () => deleteScratch(folder) : undefined,
+  })
+}
+
+export function bubblewrapBackend(env: Environment): Backend {
+  let probe: Promise<string | undefined> | undefined
+  return {
+    name: 'bubblewrap',
+    problem: () => (probe ??= probeBubblewrap(env)),
+    open: (options) => open('bubblewrap', env, options),
+  }
+}
+
+export function unconfinedBackend(env: Environment): Backend {
+  return { name: 'none', problem: async () => undefined, open: (options) => open('none', env, options) }
+}

@@ -1,0 +1,93 @@
+import { realpathSync, statSync } from 'node:fs'
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { isWithin } from '../paths.js'
+
+/** What a bubblewrap shell may see of the host. */
+export interface View {
+  /** The one writable host folder, and where it appears. */
+  folder: string
+  root: string
+  /** Whether the rest of the host is readable, or only its programs. */
+  wholeHost: boolean
+  hidden: string[]
+  searchPath: string
+  home: string
+}
+
+interface Mount {
+  option: '--bind' | '--ro-bind' | '--tmpfs' | '--proc' | '--dev'
+  source?: string
+  target: string
+}
+
+const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/nix/store']
+const PRIVATE: Mount[] = [
+  { option: '--proc', target: '/proc' },
+  { option: '--dev', target: '/dev' },
+  { option: '--tmpfs', target: '/tmp' },
+  { option: '--tmpfs', target: '/run' },
+]
+/** What programs in a `bin` or `shims` folder load from beside it. The parent itself may hold anything. */
+const BESIDE_PROGRAMS = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg', 'versions', 'version', 'plugins']
+
+function real(path: string): string | undefined {
+  try {
+    return realpathSync(path)
+  } catch {
+    return undefined
+  }
+}
+
+function toolchainPaths({ searchPath, home }: View): string[] {
+  const tooWide = [real(home) ?? home, ...PRIVATE.map(({ target }) => target)]
+  const isNarrow = (path: string): boolean => !tooWide.some((wide) => isWithin(real(path) ?? path, wide))
+  const folders = searchPath.split(':').filter(isAbsolute)
+  const paths = folders.flatMap((folder) => {
+    const installed = ['bin', 'shims'].includes(basename(folder)) && isNarrow(dirname(folder))
+    return [resolve(folder), ...(installed ? BESIDE_PROGRAMS.map((name) => resolve(folder, '..', name)) : [])]
+  })
+  return [...new Set(paths)].filter(isNarrow)
+}
+
+/** The mount that decides what is seen at a path. The list is in mounting order. */
+function mountAt(mounts: Mount[], path: string): Mount | undefined {
+  return mounts.findLast(({ target }) => isWithin(target, path))
+}
+
+function outerFirst(mounts: Mount[]): Mount[] {
+  return mounts.toSorted((a, b) => a.target.length - b.target.length)
+}
+
+/** The arguments that build the view. Worked out for each new shell, since hidden paths come and go. */
+export function mountArguments(view: View): string[] {
+  const hidden = view.hidden.flatMap((path) => real(path) ?? []).sort((a, b) => a.length - b.length)
+  let mounts: Mount[] = view.wholeHost ? [{ option: '--ro-bind', source: '/', target: '/' }, ...PRIVATE] : PRIVATE
+  const add = (mount: Mount): void => {
+    mounts = outerFirst([...mounts, mount])
+  }
+  add({ option: '--bind', source: view.folder, target: view.root })
+
+  // The resolver's settings are often a link into /run.
+  for (const target of [...SYSTEM, real('/etc/resolv.conf') ?? '/etc', ...toolchainPaths(view).sort()]) {
+    const source = real(target)
+    if (!source || mountAt(mounts, target)?.source || hidden.some((path) => isWithin(path, source))) continue
+    add({ option: '--ro-bind', source, target })
+  }
+
+  const maskedFolders: string[] = []
+  for (const path of hidden) {
+    for (const mount of mounts) {
+      if (!mount.source || path === mount.source || !isWithin(mount.source, path)) continue
+      const target = join(mount.target, relative(mount.source, path))
+      if (mountAt(mounts, target) !== mount) continue
+      const isFolder = statSync(path).isDirectory()
+      add(isFolder ? { option: '--tmpfs', target } : { option: '--ro-bind', source: '/dev/null', target })
+      if (isFolder) maskedFolders.push(target)
+    }
+  }
+
+  return [
+    ...mounts.flatMap(({ option, source, target }) => (source ? [option, source, target] : [option, target])),
+    ...maskedFolders.flatMap((target) => ['--remount-ro', target]),
+  ]
+}

@@ -1,0 +1,120 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import type { Socket } from 'node:net'
+import { PawlError } from '../../kernel/errors.js'
+import type { Shell } from '../assemble.js'
+import { CappedOutput } from '../output.js'
+import type { CommandResult } from '../workspace.js'
+import type { Environment } from './environment.js'
+
+/**
+ * Runs the agent's bash. Descriptor 3 closes when Pawl ends, however it ends, and the first line then kills the group.
+ * `cat` gives commands a true pipe: Node's are sockets, on which `> /dev/stderr` fails.
+ */
+const SUPERVISOR = `
+{ read -r -u 3; kill -KILL 0; } >/dev/null 2>&1 &
+exec 3<&-
+read -r mark
+{ bash --noprofile --norc 2>&1; printf '%s-%03d' "$mark" $?; } 2>/dev/null | cat`
+
+/** A report is the mark, then `+` if the shell lives on or `-` if it has exited, then three digits of exit code. */
+const STATUS_LENGTH = 4
+
+export interface Launch {
+  /** The program and arguments to start bash under, if any. */
+  wrapper: string[]
+  cwd: string
+  env: Environment
+}
+
+/** One bash that reads commands from a pipe, and reports the end of each after its output. */
+export class HostShell implements Shell {
+  alive = true
+  private readonly mark = randomUUID()
+  private readonly child: ChildProcess
+  private readonly pipes: [input: Socket, output: Socket, errors: Socket, lifeline: Socket]
+  private readonly closed: Promise<void>
+  private output = new CappedOutput()
+  /** Text held back because it may be the start of a report. */
+  private held = ''
+  private onReport?: (exitCode: number) => void
+  /** What the wrapper or the system said about a failure to start. */
+  private complaint = ''
+
+  constructor({ wrapper, cwd, env }: Launch) {
+    const [program, ...args] = [...wrapper, 'bash', '--norc', '-c', SUPERVISOR]
+    this.child = spawn(program, args, { cwd, env, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe'] })
+    this.pipes = this.child.stdio as unknown as typeof this.pipes
+    this.closed = new Promise((resolve) => this.child.on('close', () => resolve()))
+    this.child.on('exit', () => void this.stop())
+    this.child.on('error', (error) => {
+      this.alive = false
+      this.complaint = error.message
+    })
+    const [input, output, errors] = this.pipes
+    // A write to a shell that has died fails; `closed` tells of the death.
+    for (const pipe of this.pipes) pipe.on('error', () => {})
+    output.setEncoding('utf8').on('data', (text: string) => this.receive(text))
+    errors.on('data', (text: Buffer) => {
+      this.complaint = (this.complaint + text).slice(0, 1000)
+    })
+    // The shell's own streams lead nowhere, so traces and traps cannot print between commands.
+    input.write(`${this.mark}\nexec 97>&1 >/dev/null 2>&1\n`)
+  }
+
+  async run(command: string): Promise<CommandResult> {
+    const reported = new Promise<number>((resolve) => {
+      this.onReport = resolve
+    })
+    // Bash undoes the redirections after `eval`, whatever the command did to its streams.
+    this.pipes[0].write(
+      `\\builtin eval -- '${command.replaceAll("'", "'\\''")}' </dev/null >&97 2>&97 97>&-\n` +
+        `\\builtin printf '%s+%03d' ${this.mark} $? >&97; \\builtin set +e\n`,
+    )
+    this.setBusy(true)
+    const exitCode = await Promise.race([reported, this.closed.then(() => null)])
+    if (!this.alive) await this.closed
+    if (exitCode === null && this.complaint) {
+      throw new PawlError('infrastructure', `The shell could not start: ${this.complaint.trim()}`)
+    }
+    const output = this.output.add(exitCode === null ? this.held : '').toString()
+    this.output = new CappedOutput()
+    this.setBusy(false)
+    return { output, exitCode, timedOut: false }
+  }
+
+  async stop(): Promise<void> {
+    if (this.alive) {
+      this.alive = false
+      this.setBusy(true)
+      this.pipes[3].destroy()
+      try {
+        if (this.child.pid) process.kill(-this.child.pid, 'SIGKILL')
+      } catch {
+        // The group has ended by itself.
+      }
+    }
+    await this.closed
+  }
+
+  /** An idle shell does not keep Node alive, and a background job that floods it has to wait. */
+  private setBusy(busy: boolean): void {
+    for (const handle of [this.child, ...this.pipes]) busy ? handle.ref() : handle.unref()
+    if (busy) this.pipes[1].resume()
+    else this.pipes[1].pause()
+  }
+
+  private receive(chunk: string): void {
+    const text = this.held + chunk
+    const reportLength = this.mark.length + STATUS_LENGTH
+    const start = text.indexOf(this.mark)
+    const complete = start >= 0 && start + reportLength <= text.length
+    const cut = complete ? start : Math.max(0, text.length - reportLength)
+    this.output.add(text.slice(0, cut))
+    this.held = text.slice(complete ? cut + reportLength : cut)
+    if (!complete) return
+    const status = text.slice(start + this.mark.length, start + reportLength)
+    if (status.startsWith('-')) void this.stop()
+    this.onReport?.(Number(status.slice(1)))
+  }
+}

@@ -1,0 +1,25 @@
+export const MAX_OUTPUT_CHARACTERS = 30_000
+const HALF = MAX_OUTPUT_CHARACTERS / 2
+
+/** Keeps the start and the end of a text of any length. */
+export class CappedOutput {
+  private head = ''
+  private tail = ''
+  private length = 0
+
+  add(text: string): this {
+    const room = HALF - this.head.length
+    this.head += text.slice(0, room)
+    this.tail = (this.tail + text.slice(room)).slice(-HALF)
+    this.length += text.length
+    return this
+  }
+
+  toString(): string {
+    if (this.length <= MAX_OUTPUT_CHARACTERS) return this.head + this.tail
+    // Model servers refuse text that holds half of a surrogate pair.
+    const head = this.head.replace(/[\ud800-\udbff]$/, '')
+    const tail = this.tail.replace(/^[\udc00-\udfff]/, '')
+    return `${head}\n[${this.length - head.length - tail.length} characters left out]\n${tail}`
+  }
+}

@@ -1,0 +1,26 @@
+import { realpath, stat } from 'node:fs/promises'
+import { basename, dirname, join, resolve } from 'node:path'
+import { PawlError } from '../kernel/errors.js'
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normal. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`)
+}
+
+/** The real path of the folder that the user wants to work in. */
+export async function realFolder(folder: string): Promise<string> {
+  const found = await stat(folder).catch(() => undefined)
+  if (!found?.isDirectory()) throw new PawlError('input', `Cannot work in ${folder}: it is not a folder.`)
+  return realpath(folder)
+}
+
+/** Follows links as far as the path exists. */
+function eventualPath(path: string): Promise<string> {
+  return realpath(path).catch(async () => join(await eventualPath(dirname(path)), basename(path)))
+}
+
+/** The real paths of those hidden paths that lie inside the folder. */
+export async function hiddenInside(folder: string, hidden: string[]): Promise<string[]> {
+  const paths = await Promise.all(hidden.map((path) => eventualPath(resolve(path))))
+  return paths.filter((path) => path !== folder && isWithin(folder, path))
+}

@@ -1,0 +1,35 @@
+import { assembleWorkspace, SCRATCH_ROOT } from '../assemble.js'
+import { confinedFiles, MAX_READ_BYTES } from '../files.js'
+import { hostDisk } from '../host/disk.js'
+import { hiddenInside, realFolder } from '../paths.js'
+import type { Backend, Workspace, WorkspaceOptions } from '../workspace.js'
+import { memoryDisk, strictFileSystem } from './filesystem.js'
+import { justBash } from './library.js'
+import { VirtualShell } from './shell.js'
+
+const MAX_MEMORY_FILE_BYTES = 64 * 2 ** 20
+
+async function open({ folder, hidden }: WorkspaceOptions): Promise<Workspace> {
+  const { InMemoryFs, MountableFs, ReadWriteFs } = justBash()
+  const scratch = folder === undefined
+  const root = scratch ? SCRATCH_ROOT : await realFolder(folder)
+  const memory = new InMemoryFs({}, { maxTotalBytes: MAX_MEMORY_FILE_BYTES })
+  for (const path of ['/tmp', root]) memory.mkdirSync(path, { recursive: true })
+
+  const mounted = (): InstanceType<typeof MountableFs> => {
+    const filesystem = new ReadWriteFs({ root, allowSymlinks: true, maxFileReadSize: MAX_READ_BYTES })
+    return new MountableFs({ base: memory, mounts: [{ mountPoint: root, filesystem }] })
+  }
+  const confinement = scratch
+    ? { disk: memoryDisk(memory), root, hidden: [] }
+    : { disk: hostDisk(root, root), root, hidden: await hiddenInside(root, hidden) }
+  const fs = strictFileSystem(scratch ? memory : mounted(), confinement)
+  return assembleWorkspace({
+    backend: 'virtual',
+    root,
+    files: confinedFiles(confinement),
+    startShell: async () => new VirtualShell(fs, root),
+  })
+}
+
+export const virtualBackend: Backend = { name: 'virtual', problem: async () => undefined, open }
