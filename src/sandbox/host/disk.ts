@@ -38,12 +38,12 @@ export async function makeScratch(): Promise<string> {
   return realpath(await mkdtemp(join(tmpdir(), 'pawl-workspace-')))
 }
 
-/** Takes back the right to empty each folder. Paths are bytes, since a name need not be UTF-8. */
+/** Takes back the right to empty each folder. Paths are bytes, since a name need not be UTF-8. `rm` reports failures. */
 async function unlock(folder: Buffer): Promise<void> {
   await chmod(folder, 0o700)
   for (const name of await readdir(folder, 'buffer')) {
     const path = Buffer.concat([folder, Buffer.from('/'), name])
-    if ((await lstat(path)).isDirectory()) await unlock(path)
+    if ((await lstat(path)).isDirectory()) await unlock(path).catch(() => {})
   }
 }
 

@@ -13,9 +13,10 @@ import type { Environment } from './environment.js'
  */
 const SUPERVISOR = `
 { read -r -u 3; kill -KILL 0; } >/dev/null 2>&1 &
-exec 3<&-
+echo started >&3
+exec 3<&- 2>/dev/null
 read -r mark
-{ bash --noprofile --norc 2>&1; printf '%s-%03d' "$mark" $?; } 2>/dev/null | cat`
+{ bash --noprofile --norc 2>&1; printf '%s-%03d' "$mark" $?; } | cat`
 
 /** A report is the mark, then `+` if the shell lives on or `-` if it has exited, then three digits of exit code. */
 const STATUS_LENGTH = 4
@@ -40,6 +41,7 @@ export class HostShell implements Shell {
   private onReport?: (exitCode: number) => void
   /** What the wrapper or the system said about a failure to start. */
   private complaint = ''
+  private started = false
 
   constructor({ wrapper, cwd, env }: Launch) {
     const [program, ...args] = [...wrapper, 'bash', '--norc', '-c', SUPERVISOR]
@@ -51,10 +53,13 @@ export class HostShell implements Shell {
       this.alive = false
       this.complaint = error.message
     })
-    const [input, output, errors] = this.pipes
+    const [input, output, errors, lifeline] = this.pipes
     // A write to a shell that has died fails; `closed` tells of the death.
     for (const pipe of this.pipes) pipe.on('error', () => {})
     output.setEncoding('utf8').on('data', (text: string) => this.receive(text))
+    lifeline.on('data', () => {
+      this.started = true
+    })
     errors.on('data', (text: Buffer) => {
       this.complaint = (this.complaint + text).slice(0, 1000)
     })
@@ -74,7 +79,7 @@ export class HostShell implements Shell {
     this.setBusy(true)
     const exitCode = await Promise.race([reported, this.closed.then(() => null)])
     if (!this.alive) await this.closed
-    if (exitCode === null && this.complaint) {
+    if (exitCode === null && !this.started && this.complaint) {
       throw new PawlError('infrastructure', `The shell could not start: ${this.complaint.trim()}`)
     }
     const output = this.output.add(exitCode === null ? this.held : '').toString()

@@ -1,3 +1,4 @@
+import { PawlError } from '../../kernel/errors.js'
 import { assembleWorkspace, SCRATCH_ROOT } from '../assemble.js'
 import { confinedFiles, MAX_READ_BYTES } from '../files.js'
 import { hostDisk } from '../host/disk.js'
@@ -13,6 +14,7 @@ async function open({ folder, hidden }: WorkspaceOptions): Promise<Workspace> {
   const { InMemoryFs, MountableFs, ReadWriteFs } = justBash()
   const scratch = folder === undefined
   const root = scratch ? SCRATCH_ROOT : await realFolder(folder)
+  if (root === '/') throw new PawlError('input', 'The virtual sandbox cannot work in /. Change to another folder.')
   const memory = new InMemoryFs({}, { maxTotalBytes: MAX_MEMORY_FILE_BYTES })
   for (const path of ['/tmp', root]) memory.mkdirSync(path, { recursive: true })
 

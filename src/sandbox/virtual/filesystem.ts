@@ -74,7 +74,8 @@ export function strictFileSystem(fs: IFileSystem, confinement: Confinement): IFi
       if (whole && hidden.some((inner) => isWithin(place, inner))) fail('EACCES: it holds a hidden path')
     }
     if (makes && !(await fs.stat(dirname(place)).catch(() => undefined))?.isDirectory) {
-      fail('ENOENT: No such file or directory')
+      // Told ENOENT, `cp` and `mv` would blame their source.
+      fail(`the folder ${dirname(place)} does not exist`)
     }
     return place
   }
@@ -86,7 +87,7 @@ export function strictFileSystem(fs: IFileSystem, confinement: Confinement): IFi
     // A mounted folder would read an absolute target as starting from its own top.
     if (name === 'symlink' && isAbsolute(first)) args[0] = relative(dirname(second), first)
     const before = name === 'writeFile' ? await fs.stat(first).catch(() => undefined) : undefined
-    const result = await Reflect.apply(Reflect.get(fs, name), fs, args)
+    const result = await Reflect.apply(fs[name] as () => unknown, fs, args)
     if (before) await fs.chmod(first, before.mode)
     return result
   }

@@ -1,12 +1,13 @@
 import { setImmediate, setTimeout } from 'node:timers/promises'
-import type { Command, CommandContext, ExecResult, IFileSystem, ScriptNode, StatementNode } from 'just-bash'
+import type { Command, ExecResult, IFileSystem, ScriptNode } from 'just-bash'
 import { messageOf } from '../../kernel/errors.js'
 import type { Shell } from '../assemble.js'
 import { MAX_READ_BYTES } from '../files.js'
 import { CappedOutput } from '../output.js'
 import type { CommandResult } from '../workspace.js'
-import { byteExactCommands, DECODING_READ } from './bytes.js'
+import { bashLikeCommands, exitWith, runOriginal } from './commands.js'
 import { justBash } from './library.js'
+import { rewrite } from './rewrite.js'
 
 const LIMITS = {
   maxStringLength: MAX_READ_BYTES,
@@ -19,7 +20,6 @@ const LIMITS = {
 }
 /** Work that never pauses cannot be stopped from outside. The interpreter ends it this long after the time-out. */
 const GRACE_MS = 200
-const ENDLESS_LOOPS: unknown[] = ['While', 'Until', 'CStyleFor']
 
 /** What one command leaves for the next: just-bash itself keeps nothing. */
 interface State {
@@ -28,20 +28,9 @@ interface State {
   exported: Record<string, string>
 }
 
-function statements(script: string): StatementNode[] {
-  return justBash().parse(script).statements
-}
-
-function exitWith(exitCode: number): ExecResult {
-  return { stdout: '', stderr: '', exitCode }
-}
-
-/** The interpreter never yields by itself, so a loop would starve every timer and every other trial. */
-function addPauses(node: unknown): void {
-  if (typeof node !== 'object' || node === null) return
-  Object.values(node).forEach(addPauses)
-  const loop = node as { type?: string; body: StatementNode[] }
-  if (ENDLESS_LOOPS.includes(loop.type)) loop.body = [...statements('__pause'), ...loop.body]
+/** The last line of a killed script's errors is about the limit that was used to kill it. */
+function withoutLastLine(text: string): string {
+  return text.slice(0, text.trimEnd().lastIndexOf('\n') + 1)
 }
 
 export class VirtualShell implements Shell {
@@ -65,7 +54,8 @@ export class VirtualShell implements Shell {
     const timedOut = !finished && performance.now() >= deadline
     const killed = !finished && (timedOut || !this.alive)
     this.alive &&= finished
-    const output = new CappedOutput().add(stdout).add(killed ? '' : stderr)
+    const errors = killed ? withoutLastLine(stderr) : stderr
+    const output = new CappedOutput().add(stdout).add(errors)
     return { output: output.toString(), exitCode: killed ? null : exitCode, timedOut }
   }
 
@@ -86,12 +76,10 @@ export class VirtualShell implements Shell {
       return exitWith(Number(status))
     })
     const transform = ({ ast }: { ast: ScriptNode }): { ast: ScriptNode } => {
-      addPauses(ast)
       // Later scripts are those of `bash -c`, `xargs` and the like.
-      const [before, after] = started ? ['', ''] : ['exec 2>&1', '__save $?']
+      const outermost = !started
       started = true
-      ast.statements = [...statements(`${DECODING_READ}\n${before}`), ...ast.statements, ...statements(after)]
-      return { ast }
+      return { ast: rewrite(ast, outermost) }
     }
     try {
       const bash = new Bash({
@@ -102,13 +90,13 @@ export class VirtualShell implements Shell {
         defenseInDepth: false,
         executionLimits: { ...LIMITS, maxExecutionTimeMs: Math.ceil(timeoutMs) + GRACE_MS },
         sleep: (ms) => setTimeout(ms, undefined, { signal: this.running.signal }).catch(() => {}),
-        customCommands: [save, ...this.stoppingPoints(), ...byteExactCommands()],
+        customCommands: [save, ...this.stoppingPoints(), ...bashLikeCommands()],
       })
       bash.registerTransformPlugin({ name: 'pawl', transform })
       const result = await bash.exec(command, { cwd, env: { ...variables, PWD: cwd }, rawScript: true })
       return { ...result, finished: saved || !started }
     } catch (error) {
-      return { stdout: '', stderr: `bash: ${messageOf(error)}\n`, exitCode: 1, finished: true }
+      return { ...exitWith(1, `bash: ${messageOf(error)}\n`), finished: true }
     }
   }
 
@@ -118,12 +106,9 @@ export class VirtualShell implements Shell {
       justBash().defineCommand(name, async (args, context) => {
         const result = await wait(args, context)
         // Breaking a limit keeps the output so far; just-bash's own abort would drop it.
-        if (!this.alive) context.executionScope?.consumeWork(LIMITS.maxWorkUnits)
+        if (!this.alive) context.executionScope?.consumeWork(LIMITS.maxWorkUnits + 1)
         return result
       })
-    return [
-      stoppingAfter('__pause', () => setImmediate(exitWith(0))),
-      stoppingAfter('sleep', async (args, { origCommand }: CommandContext) => origCommand?.(args) ?? exitWith(127)),
-    ]
+    return [stoppingAfter('__pause', () => setImmediate(exitWith(0))), stoppingAfter('sleep', runOriginal)]
   }
 }
