@@ -68,6 +68,13 @@ describe.for(['bubblewrap', 'none'])('the bash of %s', (backend) => {
     expect((await run('sleep 60', { timeoutMs: 1000 })).timedOut).toBe(true)
   })
 
+  test.for(['chmod 0 .', 'rm -rf "$PWD"'])('a new shell starts after %j in scratch space', async (damage, context) => {
+    const { sh, stopShell } = await open(context, backend)
+    await sh(damage)
+    await stopShell()
+    expect(await sh('echo next')).toBe('next\n')
+  })
+
   test('a shell that cannot start is an error, not a failed command', async (context) => {
     const { run } = await open(context, backend, { env: { PATH: scratch() } })
     await expect(run('true')).rejects.toMatchObject({ code: 'infrastructure' })

@@ -6,7 +6,7 @@ import { assembleWorkspace, SCRATCH_ROOT } from '../assemble.js'
 import { confinedFiles } from '../files.js'
 import { hiddenInside, realFolder } from '../paths.js'
 import type { Backend, Workspace, WorkspaceOptions } from '../workspace.js'
-import { deleteScratch, hostDisk, makeScratch } from './disk.js'
+import { deleteScratch, hostDisk, makeScratch, restoreScratch } from './disk.js'
 import { type Environment, shellEnvironment } from './environment.js'
 import { mountArguments } from './mounts.js'
 import { HostShell } from './shell.js'
@@ -50,10 +50,12 @@ async function open(backend: 'bubblewrap' | 'none', env: Environment, options: W
     root,
     files: confinedFiles({ disk: hostDisk(folder, root), root, hidden }),
     // bubblewrap itself gets the short environment, because its own is readable inside as /proc/1/environ.
-    startShell: async () =>
-      backend === 'bubblewrap'
+    startShell: async () => {
+      if (scratch) await restoreScratch(folder)
+      return backend === 'bubblewrap'
         ? new HostShell({ wrapper: bubblewrapCommand(), cwd: '/', env: shellEnv })
-        : new HostShell({ wrapper: [], cwd: folder, env: shellEnv }),
+        : new HostShell({ wrapper: [], cwd: folder, env: shellEnv })
+    },
     discard: scratch ? () => deleteScratch(folder) : undefined,
   })
 }

@@ -38,6 +38,12 @@ export async function makeScratch(): Promise<string> {
   return realpath(await mkdtemp(join(tmpdir(), 'pawl-workspace-')))
 }
 
+/** An agent that deleted or locked its scratch space has failed its task. The verifier's shell must still start. */
+export async function restoreScratch(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true })
+  await chmod(folder, 0o700)
+}
+
 /** Takes back the right to empty each folder. Paths are bytes, since a name need not be UTF-8. `rm` reports failures. */
 async function unlock(folder: Buffer): Promise<void> {
   await chmod(folder, 0o700)

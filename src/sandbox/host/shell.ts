@@ -104,7 +104,8 @@ export class HostShell implements Shell {
 
   /** An idle shell does not keep Node alive, and a background job that floods it has to wait. */
   private setBusy(busy: boolean): void {
-    for (const handle of [this.child, ...this.pipes]) busy ? handle.ref() : handle.unref()
+    const open = this.pipes.filter((pipe) => !pipe.destroyed)
+    for (const handle of [this.child, ...open]) busy ? handle.ref() : handle.unref()
     if (busy) this.pipes[1].resume()
     else this.pipes[1].pause()
   }
