@@ -1,0 +1,153 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import { messageOf } from '../kernel/errors.js'
+import { type Context, type Plugin, provide, type Services } from '../kernel/plugin.js'
+import type { Delta, Model } from '../models/model.js'
+import type { Workspace } from '../sandbox/workspace.js'
+import type { Snapshot, Status } from '../session/events.js'
+import type { Message, ModelSettings } from '../session/messages.js'
+import { closingEvents } from '../session/repair.js'
+import { lastTurn, summarise, type TurnSummary } from '../session/turns.js'
+import { type Limits, TurnEnded } from './limits.js'
+import { Turn } from './turn.js'
+
+/** Decides what happens in a turn. Offer one as the service `loop`. */
+export interface Loop {
+  run(turn: Turn): Promise<Status>
+}
+
+export interface Ending extends TurnSummary {
+  status: Status
+  /** What was thrown, when the status is `error`. */
+  cause?: unknown
+}
+
+export interface SendOptions {
+  signal?: AbortSignal
+  onDelta?(delta: Delta): void
+}
+
+export interface AgentSettings {
+  harness: { name: string; hash: string }
+  model: Omit<ModelSettings, 'id'>
+  limits: Limits
+  examples: Message[]
+  toolDescriptions?: Record<string, string>
+}
+
+declare module '../kernel/plugin.js' {
+  interface Services {
+    agent: Agent
+    loop: Loop
+    model: Model
+    workspace: Workspace
+  }
+}
+
+const NEEDS = ['session', 'model', 'workspace', 'tools', 'prompt', 'hooks', 'loop'] as const
+
+/** How long a stopped turn waits for a running tool's partial result. */
+const GRACE_MS = 2000
+
+/** Rejects a little after the abort, for a loop, hook or tool that ignores it. */
+async function abandon(aborted: AbortSignal, finished: AbortSignal): Promise<never> {
+  await new Promise((resolve) => (aborted.aborted ? resolve(null) : aborted.addEventListener('abort', resolve)))
+  await delay(GRACE_MS, undefined, { signal: finished })
+  throw aborted.reason
+}
+
+/** Runs turns of one session. Whatever the loop does, each turn ends in the log with a named status. */
+export class Agent {
+  private running?: { controller: AbortController; ending: Promise<Ending> }
+  private stopped = false
+
+  constructor(
+    private readonly services: Pick<Services, (typeof NEEDS)[number]>,
+    private readonly settings: AgentSettings,
+  ) {}
+
+  async send(task: string, { signal, onDelta }: SendOptions = {}): Promise<Ending> {
+    if (this.stopped) throw new Error('This agent has stopped')
+    if (this.running) throw new Error('This agent is in the middle of a turn')
+    const controller = new AbortController()
+    const cancel = (): void => controller.abort(new TurnEnded('cancelled'))
+    const { seconds } = this.settings.limits
+    const timer = seconds ? setTimeout(() => controller.abort(new TurnEnded('time-limit')), seconds * 1000) : undefined
+    if (signal?.aborted) cancel()
+    signal?.addEventListener('abort', cancel)
+    this.running = { controller, ending: this.runTurn(task, controller.signal, onDelta) }
+    try {
+      return await this.running.ending
+    } finally {
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', cancel)
+      this.running = undefined
+    }
+  }
+
+  /** Cancels the running turn, and waits until its ending is logged. */
+  async stop(): Promise<void> {
+    this.stopped = true
+    this.running?.controller.abort(new TurnEnded('cancelled'))
+    await this.running?.ending.catch(() => {})
+  }
+
+  private async runTurn(task: string, signal: AbortSignal, onDelta: SendOptions['onDelta']): Promise<Ending> {
+    const { session, loop } = this.services
+    this.begin(task)
+    const { limits } = this.settings
+    const turn = new Turn({ ...this.services, limits, snapshot: () => this.snapshot(), signal, onDelta })
+    const finished = new AbortController()
+    let outcome: Pick<Ending, 'status' | 'cause'>
+    try {
+      outcome = { status: (await Promise.race([loop.run(turn), abandon(signal, finished.signal)])) ?? 'completed' }
+    } catch (cause) {
+      outcome = cause instanceof TurnEnded ? { status: cause.status } : { status: 'error', cause }
+    }
+    finished.abort()
+    turn.close()
+    const ending = { status: outcome.status, ...(outcome.status === 'error' && { error: messageOf(outcome.cause) }) }
+    for (const event of closingEvents(session.events, ending)) session.append(event)
+    return { ...summarise(lastTurn(session.events)), ...outcome }
+  }
+
+  private begin(task: string): void {
+    const { session, workspace } = this.services
+    const { harness, examples } = this.settings
+    for (const event of closingEvents(session.events, { status: 'crashed' })) session.append(event)
+    session.append({ type: 'turn/start', data: { harness, sandbox: workspace.backend } })
+    const shown = session.events.findLast((event) => event.type === 'examples')?.surface?.messages ?? []
+    if (JSON.stringify(shown) !== JSON.stringify(examples)) {
+      const surface = { messages: examples, replace: [0, shown.length] as [number, number] }
+      session.append({ type: 'examples', data: { count: examples.length }, surface })
+    }
+    session.append({
+      type: 'message',
+      data: { from: 'user' },
+      surface: { messages: [{ role: 'user', content: task }] },
+    })
+  }
+
+  private snapshot(): Snapshot {
+    const { model, prompt, tools } = this.services
+    const { blockTokens, ...settings } = this.settings.model
+    return {
+      // Only an embedded model can have its reply started for it, and the log must not claim otherwise.
+      model: { id: model.id, ...settings, ...(model.embedded && { blockTokens }) },
+      system: prompt.render(),
+      tools: tools.specs(this.settings.toolDescriptions),
+    }
+  }
+}
+
+export function agentPlugin(settings: AgentSettings): Plugin {
+  return {
+    name: 'agent',
+    inject: [...NEEDS],
+    provide: ['agent'],
+    apply(ctx: Context) {
+      const { session, model, workspace, tools, prompt, hooks, loop } = ctx
+      const agent = new Agent({ session, model, workspace, tools, prompt, hooks, loop }, settings)
+      provide(ctx, 'agent', agent, () => agent.stop())
+    },
+  }
+}

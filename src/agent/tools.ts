@@ -1,0 +1,72 @@
+import { z } from 'zod'
+import { messageOf } from '../kernel/errors.js'
+import { type Plugin, Registry, servicePlugin } from '../kernel/plugin.js'
+import { clip } from '../kernel/text.js'
+import type { ToolCall, ToolSpec } from '../session/messages.js'
+
+export interface ToolResult {
+  content: string
+  isError?: boolean
+}
+
+export interface Tool<Input = unknown> {
+  name: string
+  description: string
+  parameters: z.ZodType<Input>
+  /** What it throws goes to the model as an error result. */
+  run(input: Input, context: { signal: AbortSignal }): string | ToolResult | Promise<string | ToolResult>
+}
+
+const MAX_RESULT_CHARACTERS = 100_000
+
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool
+}
+
+const schemas = new WeakMap<z.ZodType, ToolSpec['parameters']>()
+
+function jsonSchemaOf(parameters: z.ZodType): ToolSpec['parameters'] {
+  const { $schema: _dialect, ...schema } = schemas.get(parameters) ?? z.toJSONSchema(parameters, { io: 'input' })
+  schemas.set(parameters, schema)
+  return schema
+}
+
+/** The tools of one agent. */
+export class Tools extends Registry<Tool> {
+  /** Sorted, so that the request's prefix does not depend on the order in which plugins started. */
+  specs(descriptions: Record<string, string> = {}): ToolSpec[] {
+    return this.list()
+      .map(({ name, description, parameters }) => ({
+        name,
+        description: descriptions[name] ?? description,
+        parameters: jsonSchemaOf(parameters),
+      }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+  }
+
+  async execute(call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+    try {
+      const tool = this.get(call.name)
+      if (!tool) {
+        const names = this.list().map(({ name }) => name)
+        throw new Error(`There is no tool "${call.name}". You have: ${names.join(', ') || 'none'}.`)
+      }
+      const input = tool.parameters.safeParse(call.arguments)
+      if (!input.success) throw new Error(`Invalid arguments for ${call.name}:\n${z.prettifyError(input.error)}`)
+      const output = await tool.run(input.data, { signal })
+      const result = typeof output === 'string' ? { content: output } : output
+      if (typeof result?.content !== 'string') throw new Error(`The tool "${call.name}" ran, but returned no text.`)
+      return { ...result, content: clip(result.content, MAX_RESULT_CHARACTERS) }
+    } catch (error) {
+      return { content: messageOf(error), isError: true }
+    }
+  }
+}
+
+declare module '../kernel/plugin.js' {
+  interface Services {
+    tools: Tools
+  }
+}
+
+export const tools: Plugin = servicePlugin('tools', (ctx, name) => new Tools(ctx, name))

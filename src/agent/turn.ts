@@ -1,0 +1,142 @@
+import { type Delta, type Model, ModelError, type Reply } from '../models/model.js'
+import { generateWithRetries } from '../models/retry.js'
+import type { BrokenCall, NewEvent, Snapshot } from '../session/events.js'
+import { NO_USAGE, type Request, sumUsage, type ToolCall, type Usage } from '../session/messages.js'
+import { resultEvent } from '../session/repair.js'
+import type { Session } from '../session/session.js'
+import type { Hooks } from './hooks.js'
+import { type Limits, limitReached, TurnEnded } from './limits.js'
+import { readReply, type Step, truncationWarning } from './reply.js'
+import type { ToolResult, Tools } from './tools.js'
+
+export interface TurnParts {
+  session: Session
+  model: Model
+  tools: Tools
+  hooks: Hooks
+  limits: Limits
+  snapshot(): Snapshot
+  /** Aborted with a `TurnEnded`. */
+  signal: AbortSignal
+  onDelta?(delta: Delta): void
+}
+
+const BROKEN_CALL: Record<BrokenCall['problem'], string> = {
+  'cut-off': 'Not run: the call was cut off by the output limit. Send a shorter one.',
+  malformed: 'Not run: the arguments are not a whole JSON object, and may have been cut off. Send the call again.',
+}
+
+/** The verbs that a loop is written in. They log, run the hooks and hold the limits, so every loop does. */
+export class Turn {
+  steps = 0
+  usage: Usage = NO_USAGE
+  private readonly inbox: string[] = []
+  private broken: BrokenCall[] = []
+  private warned = false
+  private closed = false
+
+  constructor(private readonly parts: TurnParts) {}
+
+  get signal(): AbortSignal {
+    return this.parts.signal
+  }
+
+  /** Asks the model for its next step. Ends the turn instead when a limit is reached. */
+  async request(): Promise<Step> {
+    this.checkLimits()
+    return this.parts.hooks.run('request', { turn: this }, () => this.ask())
+  }
+
+  /** Runs a call of the last step, and logs its result. */
+  async call(call: ToolCall): Promise<ToolResult> {
+    this.signal.throwIfAborted()
+    const broken = this.broken.find(({ callId }) => callId === call.id)
+    const result = await this.parts.hooks.run('tool', { turn: this, call }, async () => {
+      if (broken) return { content: BROKEN_CALL[broken.problem], isError: true }
+      this.log({ type: 'tool/start', data: { callId: call.id } })
+      return this.parts.tools.execute(call, this.signal)
+    })
+    this.log(resultEvent(call, result.content, result.isError))
+    this.signal.throwIfAborted()
+    return result
+  }
+
+  /** Tells the model something before its next request, so never between a call and its result. */
+  say(text: string): void {
+    this.inbox.push(text)
+  }
+
+  /** Runs the `end` hooks. False when one of them had more to say. */
+  async mayEnd(): Promise<boolean> {
+    await this.parts.hooks.run('end', { turn: this }, async () => {})
+    return this.inbox.length === 0
+  }
+
+  /** After this, a tool or hook that outlived the turn can log nothing through it. */
+  close(): void {
+    this.closed = true
+  }
+
+  private log(event: NewEvent): void {
+    if (this.closed) throw new TurnEnded('cancelled')
+    this.parts.session.append(event)
+  }
+
+  private checkLimits(): void {
+    this.signal.throwIfAborted()
+    const limit = limitReached(this.parts.limits, this.steps, this.usage)
+    if (limit) throw new TurnEnded(limit)
+  }
+
+  private async ask(): Promise<Step> {
+    // Again, because a hook may call `next` more than once.
+    this.checkLimits()
+    const request = this.logRequest()
+    const reply = await this.generate(request)
+    const step = readReply(reply, request, `block-${this.parts.session.events.length}`)
+    const { message, broken, finish } = step
+    const data = { finish, usage: reply.usage, ...(broken.length > 0 && { broken }) }
+    this.log({ type: 'response', data, surface: { messages: [message] } })
+    this.steps++
+    this.usage = sumUsage([this.usage, reply.usage])
+    this.broken = broken
+    const warning = this.warned ? undefined : truncationWarning(request, reply.usage.input)
+    if (warning) this.log({ type: 'warning', data: { text: warning } })
+    this.warned ||= warning !== undefined
+    return step
+  }
+
+  private logRequest(): Request {
+    const { session } = this.parts
+    for (const content of this.inbox.splice(0)) {
+      this.log({ type: 'message', data: { from: 'harness' }, surface: { messages: [{ role: 'user', content }] } })
+    }
+    const snapshot = this.parts.snapshot()
+    if (JSON.stringify(snapshot) !== JSON.stringify(session.snapshot)) this.log({ type: 'snapshot', data: snapshot })
+    this.log({ type: 'request', data: {} })
+    return session.nextRequest()
+  }
+
+  private async generate(request: Request): Promise<Reply> {
+    const { model, signal, onDelta } = this.parts
+    let outage =
+      this.steps === 0 ? new ModelError('busy', `${model.id} sent nothing within the time limit.`) : undefined
+    try {
+      return await generateWithRetries(model, request, {
+        signal,
+        onDelta(delta) {
+          outage = undefined
+          onDelta?.(delta)
+        },
+        onRetry: ({ attempt, waitMs, error }) => {
+          outage = error
+          this.log({ type: 'request/retry', data: { attempt, waitMs, error: error.message } })
+        },
+      })
+    } catch (error) {
+      if (error instanceof ModelError && error.failure === 'overflow') throw new TurnEnded('context-limit')
+      // Time that ran out during an outage says nothing about the agent, and must not become its score.
+      throw error instanceof TurnEnded && error.status === 'time-limit' && outage ? outage : error
+    }
+  }
+}

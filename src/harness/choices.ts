@@ -1,0 +1,56 @@
+import { PawlError } from '../kernel/errors.js'
+import type { Plugin } from '../kernel/plugin.js'
+import type { KeyPath } from '../kernel/validate.js'
+import { catalogue } from '../plugins/catalogue.js'
+import { FENCED_TOOL } from '../session/fenced.js'
+import { type Harness, PLUGIN_FILE } from './harness.js'
+
+/** The harness's own plugins: each one's name, and its file. */
+export function ownPlugins({ files }: Harness): Map<string, string> {
+  return new Map(
+    [...files.keys()].flatMap((path) => {
+      const name = PLUGIN_FILE.exec(path)?.[1]
+      return name ? [[name, path]] : []
+    }),
+  )
+}
+
+function chosenNames({ config }: Harness): Record<keyof typeof catalogue, string[]> {
+  return { loop: [config.loop ?? 'default'], tools: config.tools ?? [], plugins: config.plugins ?? [] }
+}
+
+/** The built-in plugins that a harness names, less those that a file of its own replaces. */
+export function builtInPlugins(harness: Harness): Plugin[] {
+  const own = ownPlugins(harness)
+  const chosen = chosenNames(harness)
+  return (['loop', 'tools', 'plugins'] as const).flatMap((key) =>
+    catalogue[key].filter(({ name }) => chosen[key].includes(name) && !own.has(name)),
+  )
+}
+
+/** Whether it can run commands. Any plugin of its own might. */
+export function needsShell(harness: Harness): boolean {
+  return chosenNames(harness).tools.includes('bash') || ownPlugins(harness).size > 0
+}
+
+/** Refuses a name that nothing answers to. `at` gives the start of a message about a key of `harness.yaml`. */
+export function checkChoices(harness: Harness, at: (path: KeyPath) => string): void {
+  const own = [...ownPlugins(harness).keys()]
+  const chosen = chosenNames(harness)
+  // Which tools a plugin adds shows only once it runs, so mounting checks those.
+  for (const key of own.length > 0 ? (['loop', 'plugins'] as const) : (['loop', 'tools', 'plugins'] as const)) {
+    const known = [...catalogue[key].map(({ name }) => name), ...own]
+    const index = chosen[key].findIndex((name) => !known.includes(name))
+    if (index < 0) continue
+    throw new PawlError(
+      'input',
+      `${at([key, index])}"${chosen[key][index]}" is unknown. Choose from: ${known.join(', ')}.`,
+    )
+  }
+  if (harness.config.model?.toolCalls === 'fenced' && !needsShell(harness)) {
+    throw new PawlError(
+      'input',
+      `${at(['model', 'toolCalls'])}Fenced calls go to the shell. Add ${FENCED_TOOL} to "tools".`,
+    )
+  }
+}

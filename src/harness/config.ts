@@ -1,0 +1,50 @@
+import { z } from 'zod'
+
+export const HARNESS_VERSION = 1
+
+const count = z.number().int().positive()
+const names = z.array(z.string())
+/** A week, which is well within what a timer can hold. */
+const MAX_SECONDS = 604_800
+
+export const versionSchema: z.ZodType<number | undefined> = z
+  .literal(HARNESS_VERSION, `should be ${HARNESS_VERSION}. A later format needs a later Pawl`)
+  .optional()
+
+/** `harness.yaml`. No default is filled in here: one added later would change every stored hash. */
+export const configSchema = z.strictObject({
+  version: versionSchema,
+  description: z.string().optional(),
+  extends: z.string().optional(),
+  loop: z.string().optional(),
+  tools: names.optional(),
+  toolDescriptions: z.record(z.string(), z.string()).optional(),
+  plugins: names.optional(),
+  model: z
+    .strictObject({
+      temperature: z.number().min(0).max(2).optional(),
+      maxOutputTokens: count.optional(),
+      toolCalls: z.enum(['native', 'fenced']).optional(),
+      blockTokens: count.optional(),
+    })
+    .optional(),
+  limits: z
+    .strictObject({
+      steps: count.optional(),
+      tokens: count.optional(),
+      seconds: z.number().positive().max(MAX_SECONDS).optional(),
+      cost: z.number().positive().optional(),
+    })
+    .optional(),
+})
+
+/** What of `harness.yaml` changes behaviour. */
+export type HarnessConfig = Omit<z.infer<typeof configSchema>, 'version' | 'description' | 'extends'>
+
+/** Maps merge key by key. Lists and single values are replaced. */
+export function mergeConfig(parent: HarnessConfig, child: HarnessConfig): HarnessConfig {
+  const maps = (['toolDescriptions', 'model', 'limits'] as const)
+    .filter((key) => parent[key] && child[key])
+    .map((key) => [key, { ...parent[key], ...child[key] }])
+  return { ...parent, ...child, ...Object.fromEntries(maps) }
+}

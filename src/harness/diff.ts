@@ -1,0 +1,19 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff'
+import { folderOf, type Harness } from './harness.js'
+
+/** A unified diff between the two as flat folders. Empty when they are the same harness. */
+export function diffHarnesses(before: Harness, after: Harness): string {
+  const [from, to] = [folderOf(before), folderOf(after)]
+  const patches = [...new Set([...from.keys(), ...to.keys()])].sort().map((path) => {
+    const [old, current] = [from.get(path), to.get(path)]
+    if (old && current?.equals(old)) return ''
+    const names = [old ? `a/${path}` : '/dev/null', current ? `b/${path}` : '/dev/null'] as const
+    if (old?.includes(0) || current?.includes(0)) return `Binary files ${names.join(' and ')} differ\n`
+    const texts = [old?.toString() ?? '', current?.toString() ?? ''] as const
+    return createTwoFilesPatch(...names, ...texts, undefined, undefined, {
+      context: 3,
+      headerOptions: FILE_HEADERS_ONLY,
+    })
+  })
+  return patches.join('')
+}

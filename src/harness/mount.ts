@@ -1,0 +1,86 @@
+import { agentPlugin } from '../agent/agent.js'
+import { hooks } from '../agent/hooks.js'
+import type { Limits } from '../agent/limits.js'
+import { prompt } from '../agent/prompt.js'
+import { tools } from '../agent/tools.js'
+import { boot, type Scope } from '../kernel/boot.js'
+import { PawlError } from '../kernel/errors.js'
+import { type Context, type Plugin, provide, type Services } from '../kernel/plugin.js'
+import type { Model } from '../models/model.js'
+import type { Workspace } from '../sandbox/workspace.js'
+import type { ModelSettings } from '../session/messages.js'
+import type { Session } from '../session/session.js'
+import { builtInPlugins } from './choices.js'
+import { exampleMessages } from './examples.js'
+import { type Harness, textOf } from './harness.js'
+import { loadOwnPlugins } from './plugin-code.js'
+
+export interface AgentSpec {
+  harness: Harness
+  model: Model
+  /** Stays the caller's, to grade and to close. */
+  workspace: Workspace
+  /** Is closed with the agent, also when that fails to start. */
+  session: Session
+  /** These win over the harness's own. */
+  settings?: Pick<ModelSettings, 'temperature' | 'seed' | 'maxOutputTokens'>
+  limits?: Limits
+}
+
+function offering<K extends keyof Services>(name: K, service: Services[K], close?: () => void): Plugin {
+  return { name, provide: [name], apply: (ctx) => provide(ctx, name, service, close) }
+}
+
+function promptFiles(harness: Harness): Plugin {
+  return {
+    name: 'prompt-files',
+    inject: ['prompt'],
+    apply(ctx) {
+      ctx.prompt.add({ name: 'system', order: 0, text: textOf(harness, 'system.md') })
+      ctx.prompt.add({ name: 'rules', order: 10, text: textOf(harness, 'rules.md') })
+    },
+  }
+}
+
+async function pluginsOf({ harness, model, workspace, session, ...overrides }: AgentSpec): Promise<Plugin[]> {
+  const { name, hash, config } = harness
+  const limits = { ...config.limits, ...overrides.limits }
+  if (limits.cost !== undefined && !model.priced) {
+    throw new PawlError('input', `A cost limit needs the price of ${model.id}. Give it with --price IN,OUT.`)
+  }
+  const own = await loadOwnPlugins(harness)
+  const replacesLoop = config.loop === undefined && own.some((plugin) => plugin.provide?.includes('loop'))
+  const builtIn = builtInPlugins(harness).filter((plugin) => !(replacesLoop && plugin.provide?.includes('loop')))
+  const agent = agentPlugin({
+    harness: { name, hash },
+    model: { ...config.model, ...overrides.settings },
+    limits,
+    examples: exampleMessages(harness.examples, config.model?.toolCalls === 'fenced'),
+    toolDescriptions: config.toolDescriptions,
+  })
+  const given = [
+    offering('session', session, () => session.close()),
+    offering('model', model),
+    offering('workspace', workspace),
+  ]
+  return [...given, tools, prompt, hooks, promptFiles(harness), ...builtIn, ...own, agent]
+}
+
+/** Starts a harness as an agent with services of its own. `scope.ctx.agent` runs its turns. */
+export async function mountAgent(host: Context, spec: AgentSpec): Promise<Scope> {
+  const { harness, session } = spec
+  let scope: Scope | undefined
+  try {
+    host.harnesses.save(harness)
+    scope = await boot(await pluginsOf(spec), host)
+    const { tools: mounted } = scope.ctx
+    const absent = harness.config.tools?.find((name) => !mounted.get(name))
+    if (absent)
+      throw new PawlError('input', `Harness ${harness.name} lists the tool "${absent}", which no plugin adds.`)
+    return scope
+  } catch (error) {
+    await scope?.close()
+    session.close()
+    throw error
+  }
+}

@@ -1,0 +1,31 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { PawlError, systemCodeOf } from './errors.js'
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0)
+  } catch (error) {
+    return systemCodeOf(error) === 'EPERM'
+  }
+}
+
+/** Claims `path` for this process and returns the release. A dead holder's claim is taken over. */
+export function takeLock(path: string, what: string): () => void {
+  try {
+    writeFileSync(path, String(process.pid), { flag: 'wx' })
+  } catch (error) {
+    if (systemCodeOf(error) !== 'EEXIST') throw error
+    const holder = Number(readFileSync(path, 'utf8'))
+    if (!holder || isAlive(holder)) {
+      const remedy = `Wait for it to end or, if that is not Pawl, delete ${path}.`
+      throw new PawlError('input', `${what} is in use by ${holder ? `process ${holder}` : 'a process'}. ${remedy}`)
+    }
+    rmSync(path, { force: true })
+    return takeLock(path, what)
+  }
+  let held = true
+  return () => {
+    if (held) rmSync(path, { force: true })
+    held = false
+  }
+}

@@ -1,0 +1,39 @@
+import type { z } from 'zod'
+import { PawlError } from './errors.js'
+
+export type KeyPath = PropertyKey[]
+
+interface Problem {
+  path: KeyPath
+  text: string
+}
+
+const KINDS: Record<string, string> = { string: 'text', object: 'a map', record: 'a map', array: 'a list' }
+
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_type') {
+    return issue.input === undefined ? 'is missing' : `should be ${KINDS[issue.expected] ?? `a ${issue.expected}`}`
+  }
+  if (issue.code !== 'unrecognized_keys') return undefined
+  const shape = (issue.inst as z.ZodObject | undefined)?.shape ?? {}
+  return `is an unknown key. The keys here are: ${Object.keys(shape).join(', ')}`
+}
+
+function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+  const { path, message } = issue
+  if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => ({ path: [...path, key], text: message }))
+  return [{ path, text: issue.code === 'invalid_key' ? (issue.issues[0]?.message ?? message) : message }]
+}
+
+/** Checks data from a user's file. `place` turns a path of keys into `FILE:LINE`. */
+export function validate<T>(data: unknown, schema: z.ZodType<T>, place: (path: KeyPath) => string): T {
+  const result = schema.safeParse(data, { error: wording })
+  if (result.success) return result.data
+  // A misspelt key also makes the right one go missing, and the spelling is the cause.
+  const { issues } = result.error
+  const cause = issues.find((issue) => issue.code === 'unrecognized_keys') ?? issues[0]
+  const [{ path, text }] = problemsOf(cause as z.core.$ZodIssue) as [Problem]
+  const name = path.findLast((key) => typeof key === 'string')
+  const subject = name === undefined ? 'this' : `"${name}"`
+  throw new PawlError('input', `${place(path)}: ${subject}${/^[A-Z]/.test(text) ? ':' : ''} ${text}.`)
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod'
+import type { Plugin } from '../../kernel/plugin.js'
+import { editText, listFolder, readLines, writeText } from './file-actions.js'
+import { pathArgument as path, workspaceTool } from './workspace-tool.js'
+
+const lineCount = z.number().int().min(1).max(1_000_000_000)
+
+export const read: Plugin = workspaceTool({
+  name: 'read',
+  description: 'Read a text file. A long one comes in parts.',
+  parameters: z.object({
+    path,
+    offset: lineCount.optional().describe('The first line, from 1'),
+    limit: lineCount.optional().describe('How many lines'),
+  }),
+  run: (input, { files }) => readLines(files, input.path, input.offset, input.limit),
+})
+
+export const write: Plugin = workspaceTool({
+  name: 'write',
+  description: 'Create or overwrite a file with exactly this content. Missing folders are made.',
+  parameters: z.object({ path, content: z.string() }),
+  run: (input, { files }) => writeText(files, input.path, input.content),
+})
+
+export const edit: Plugin = workspaceTool({
+  name: 'edit',
+  description: 'Replace old_string with new_string in a file. It must occur exactly once, unless replace_all is set.',
+  parameters: z.object({
+    path,
+    old_string: z.string().min(1),
+    new_string: z.string(),
+    replace_all: z.boolean().optional(),
+  }),
+  run: (input, { files }) => editText(files, input.path, input.old_string, input.new_string, input.replace_all),
+})
+
+export const list: Plugin = workspaceTool({
+  name: 'list',
+  description: 'List a folder. The names of folders end in a slash.',
+  parameters: z.object({ path: path.optional() }),
+  run: (input, { files }) => listFolder(files, input.path ?? '.'),
+})
+
+export const mkdir: Plugin = workspaceTool({
+  name: 'mkdir',
+  description: 'Make a folder, with any that are missing above it.',
+  parameters: z.object({ path }),
+  async run(input, { files }) {
+    await files.makeFolder(input.path)
+    return `Made ${input.path}.`
+  },
+})
+
+export const remove: Plugin = workspaceTool({
+  name: 'delete',
+  description: 'Delete a file, or a folder with all that it holds.',
+  parameters: z.object({ path }),
+  async run(input, { files }) {
+    await files.remove(input.path)
+    return `Deleted ${input.path}.`
+  },
+})

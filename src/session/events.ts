@@ -1,0 +1,73 @@
+import type { Message, ModelSettings, ToolSpec, Usage } from './messages.js'
+
+export const SESSION_VERSION = 1
+
+export interface SessionHeader {
+  format: 'pawl-session'
+  version: number
+  id: string
+  createdAt: string
+  kind: 'run' | 'trial' | 'proposer'
+  title: string
+  /** The user's folder. A trial has none. */
+  folder?: string
+}
+
+export type Status =
+  | 'completed'
+  | 'step-limit'
+  | 'token-limit'
+  | 'time-limit'
+  | 'cost-limit'
+  | 'output-limit'
+  | 'context-limit'
+  | 'refused'
+  | 'cancelled'
+  | 'error'
+  | 'crashed'
+
+export interface Snapshot {
+  model: ModelSettings
+  system: string
+  tools: ToolSpec[]
+}
+
+/** A call that must not run, and its arguments as they came. */
+export interface BrokenCall {
+  callId: string
+  problem: 'cut-off' | 'malformed'
+  raw: string
+}
+
+/** The data of each type of event. A plugin adds its own by declaration merging. */
+export interface EventData {
+  'turn/start': { harness: { name: string; hash: string }; sandbox: string }
+  'turn/end': { status: Status; error?: string }
+  snapshot: Snapshot
+  examples: { count: number }
+  message: { from: 'user' | 'harness' }
+  request: Record<string, never>
+  'request/retry': { attempt: number; waitMs: number; error: string }
+  response: { finish: 'stop' | 'length' | 'refused'; usage: Usage; broken?: BrokenCall[] }
+  'tool/start': { callId: string }
+  'tool/result': { callId: string }
+  warning: { text: string }
+}
+
+/** How an event changes the messages. Any event may carry one, so a log is whole without the plugin that wrote it. */
+export interface SurfaceChange {
+  messages: Message[]
+  /** The messages from the first index up to, and not including, the second give way. Without it, they are appended. */
+  replace?: [number, number]
+}
+
+export type NewEvent = {
+  [Type in keyof EventData]: { type: Type; data: EventData[Type]; surface?: SurfaceChange }
+}[keyof EventData]
+
+export type SessionEvent = NewEvent & { seq: number; time: number }
+
+export interface SessionLog {
+  header: SessionHeader
+  events: readonly SessionEvent[]
+}

@@ -1,0 +1,31 @@
+import type { EventData, NewEvent, SessionEvent } from './events.js'
+import type { ToolCall } from './messages.js'
+import { lastTurn } from './turns.js'
+
+const NEVER_STARTED = 'Not run: the turn ended before this call started.'
+const OUTCOME_UNKNOWN = 'Outcome unknown: the turn ended while this call ran. Check its effect before you repeat it.'
+
+export function resultEvent(call: ToolCall, content: string, isError = false): NewEvent {
+  const message = { role: 'tool' as const, callId: call.id, name: call.name, content, ...(isError && { isError }) }
+  return { type: 'tool/result', data: { callId: call.id }, surface: { messages: [message] } }
+}
+
+/** The events that close the last turn, if it is open: a result for each call that has none, then the ending. */
+export function closingEvents(events: readonly SessionEvent[], ending: EventData['turn/end']): NewEvent[] {
+  const turn = lastTurn(events)
+  if (turn.length === 0 || turn.some((event) => event.type === 'turn/end')) return []
+  // Servers reuse call ids from step to step, so only the last step counts.
+  const [response, ...since] = turn.slice(
+    Math.max(
+      0,
+      turn.findLastIndex(({ type }) => type === 'response'),
+    ),
+  )
+  const reply = response?.surface?.messages[0]
+  const logged = (type: 'tool/start' | 'tool/result', call: ToolCall): boolean =>
+    since.some((event) => event.type === type && event.data.callId === call.id)
+  const results = (reply?.role === 'assistant' ? (reply.toolCalls ?? []) : [])
+    .filter((call) => !logged('tool/result', call))
+    .map((call) => resultEvent(call, logged('tool/start', call) ? OUTCOME_UNKNOWN : NEVER_STARTED, true))
+  return [...results, { type: 'turn/end', data: ending }]
+}

@@ -1,0 +1,35 @@
+import type { SessionEvent, Status } from './events.js'
+import { type Message, sumUsage, type Usage } from './messages.js'
+
+export interface TurnSummary {
+  /** Undefined while the turn has no ending in the log. */
+  status?: Status
+  error?: string
+  /** The text of the model's last reply. */
+  answer: string
+  steps: number
+  usage: Usage
+  ms: number
+}
+
+export function lastTurn(events: readonly SessionEvent[]): readonly SessionEvent[] {
+  const start = events.findLastIndex((event) => event.type === 'turn/start')
+  return start < 0 ? [] : events.slice(start)
+}
+
+/** What was said and done in these events, without the worked examples. */
+export function transcriptOf(events: readonly SessionEvent[]): Message[] {
+  const spoken = events.filter(({ type }) => type === 'message' || type === 'response' || type === 'tool/result')
+  return spoken.flatMap((event) => event.surface?.messages ?? [])
+}
+
+export function summarise(events: readonly SessionEvent[]): TurnSummary {
+  const responses = events.filter((event) => event.type === 'response')
+  return {
+    ...lastTurn(events).find((event) => event.type === 'turn/end')?.data,
+    answer: responses.at(-1)?.surface?.messages[0]?.content ?? '',
+    steps: responses.length,
+    usage: sumUsage(responses.map((event) => event.data.usage)),
+    ms: (events.at(-1)?.time ?? 0) - (events[0]?.time ?? 0),
+  }
+}
