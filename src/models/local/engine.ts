@@ -17,6 +17,8 @@ export interface EngineOptions {
   /** A GGUF file. */
   path: string
   contextWindow?: number
+  /** By default, one for each core. */
+  threads?: number
   /** Where the states of recent prompts wait. */
   prefixFolder: string
 }
@@ -37,7 +39,7 @@ export class Engine {
     this.vocabulary = new Vocabulary(model)
   }
 
-  static async load(llama: Llama, { path, contextWindow, prefixFolder }: EngineOptions): Promise<Engine> {
+  static async load(llama: Llama, { path, contextWindow, threads, prefixFolder }: EngineOptions): Promise<Engine> {
     const model = await llama.loadModel({ modelPath: path }).catch((error: unknown) => {
       const remedy = 'It must be a whole GGUF file of a model that fits in memory.'
       throw new PawlError('input', `Cannot load ${path} (${messageOf(error)}). ${remedy}`)
@@ -52,6 +54,7 @@ export class Engine {
       const context = await model
         .createContext({
           contextSize,
+          threads,
           batchSize: BATCH,
         })
         .catch((error: unknown) => {

@@ -41,6 +41,12 @@ export function isDownloaded(cache: string, name: string): boolean {
   }
 }
 
+function threadsIn({ PAWL_THREADS }: Environment): number | undefined {
+  if (!PAWL_THREADS) return undefined
+  if (/^[1-9]\d*$/.test(PAWL_THREADS)) return Number(PAWL_THREADS)
+  throw new PawlError('input', `PAWL_THREADS is "${PAWL_THREADS}". Set it to a whole number from 1, or unset it.`)
+}
+
 /** Runs `local/OWNER/REPO` and `local/PATH` in this process. Downloads and conversions are kept in `cache`. */
 export function localProvider({ cache, env }: { cache: string; env: Environment }): Plugin {
   return {
@@ -53,6 +59,7 @@ export function localProvider({ cache, env }: { cache: string; env: Environment 
       async function open(name: string, options: OpenOptions): Promise<Model> {
         const signal = AbortSignal.any([disposal.signal, ...(options.signal ? [options.signal] : [])])
         const source = sourceOf(cache, name)
+        const threads = threadsIn(env)
         // Before the download, which would be wasted without it.
         const llama = await startLlama()
         const { path, hash } =
@@ -63,7 +70,8 @@ export function localProvider({ cache, env }: { cache: string; env: Environment 
         const { contextWindow } = options
         const key = `${hash} ${contextWindow}`
         const loading =
-          engines.get(key) ?? Engine.load(llama, { path, contextWindow, prefixFolder: join(cache, 'prefixes') })
+          engines.get(key) ??
+          Engine.load(llama, { path, contextWindow, threads, prefixFolder: join(cache, 'prefixes') })
         engines.set(key, loading)
         const engine = await loading.catch((error: unknown) => {
           engines.delete(key)
