@@ -1,5 +1,5 @@
 import type { Decision, Gate } from './gate.js'
-import { clamp, mean, runTrials, sum, type TaskScores, tasksOf, topUp } from './scores.js'
+import { clamp, mean, type Ruling, runTrials, sum, type TaskScores, tasksOf, topUp } from './scores.js'
 
 const Z_90 = 1.645
 
@@ -8,8 +8,6 @@ export interface Change {
   task: TaskScores
   gain: number
 }
-
-export type Ruling = Pick<Decision, 'verdict' | 'reason'>
 
 /** The direction of a gain. Sums of partial credit that differ only by rounding are a tie. */
 export const signOf = (gain: number): number => (Math.abs(gain) < 1e-9 ? 0 : Math.sign(gain))

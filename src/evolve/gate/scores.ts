@@ -1,6 +1,6 @@
 import pLimit from 'p-limit'
 import { PawlError } from '../../kernel/errors.js'
-import type { Arm, GateInput } from './gate.js'
+import type { Arm, Decision, GateInput } from './gate.js'
 
 const DEFAULT_CONCURRENCY = 4
 
@@ -19,11 +19,29 @@ export interface Request {
   task: TaskScores
 }
 
+export type Ruling = Pick<Decision, 'verdict' | 'reason'>
+
+/** Decision logic free of promises: it yields each batch of trials that it wants, and is handed their scores. */
+export type Steps<Result> = Generator<Request[], Result, number[]>
+
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)
 
 export const mean = (values: number[]): number => sum(values) / values.length
 
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
+
+export const isCompared = (task: TaskScores): boolean => task.incumbent.length > 0 && task.candidate.length > 0
+
+export const observedGain = (task: TaskScores): number => mean(task.candidate) - mean(task.incumbent)
+
+export const pairOn = (task: TaskScores): Request[] => [
+  { arm: 'incumbent', task },
+  { arm: 'candidate', task },
+]
+
+/** The candidate's score less the incumbent's, for each pair that `pairOn` asked for. */
+export const differences = (scores: number[]): number[] =>
+  scores.filter((_, index) => index % 2 === 1).map((after, pair) => after - (scores[2 * pair] as number))
 
 /** Checks a gate's input, and gives each task an empty record. */
 export function tasksOf(input: GateInput): TaskScores[] {
