@@ -1,4 +1,4 @@
-import { EDIT_KINDS, MOVES, RATES, TYPICAL_SHARES } from './edit-kinds.js'
+import { EDIT_KINDS, type EditKind, MOVES, RATES, TYPICAL_SHARES } from './edit-kinds.js'
 import type { Arm } from './gate.js'
 import { sum, type TaskScores } from './scores.js'
 
@@ -29,7 +29,7 @@ export interface Belief {
 /** Tasks with equal tallies, which need working out only once. */
 interface Group {
   tasks: TaskScores[]
-  role: 'target' | 'other'
+  target: boolean
   seen: boolean
   /** Prior times likelihood for each of `STATES`, leaving out the chance of the move. */
   fit: number[]
@@ -39,10 +39,17 @@ interface Group {
 
 /** One of `EDIT_KINDS`, in the light of the scores. */
 interface Explanation {
-  target: number[]
-  other: number[]
+  kind: EditKind
   chance: number
   hope: number
+}
+
+/** A task's expected pass rates, the chance that a pair of trials disagrees, and the chance of each of `RATES`. */
+interface Posterior {
+  before: number
+  after: number
+  disagree: number
+  levels: number[]
 }
 
 /** Every pair of pass rates that a task may have, before and after the edit. */
@@ -59,29 +66,33 @@ export function believe(tasks: TaskScores[], shares: number[] = TYPICAL_SHARES):
   const groups = groupByTally(tasks, shares)
   const explanations = explain(groups, tasks.length)
   const hope = sum(explanations.map((each) => each.chance * each.hope))
-  const counts = TYPICAL_SHARES.map((share) => share * TYPICAL_WEIGHT)
   const noise = coinLikeness(tasks)
+  const counts = TYPICAL_SHARES.map((share) => share * TYPICAL_WEIGHT)
   const outlooks = new Map<TaskScores, Outlook>()
   for (const group of groups) {
     const [anyway, ifWorthwhile] = moveWeights(group, explanations, hope)
-    let [before, after, disagree, hopedBefore, hopedAfter] = [0, 0, 0, 0, 0]
-    for (let index = 0; index < STATES.length; index++) {
-      const state = STATES[index] as State
-      const chance = at(group.fit, index) * at(anyway, state.move)
-      const hoped = at(group.fit, index) * at(ifWorthwhile, state.move)
-      before += chance * state.before
-      after += chance * state.after
-      disagree += chance * (state.before + state.after - 2 * state.before * state.after)
-      hopedBefore += hoped * state.before
-      hopedAfter += hoped * state.after
-      if (group.seen) add(counts, state.level, chance * group.tasks.length)
-    }
+    const { before, after, disagree, levels } = posterior(group, anyway)
+    const hoped = posterior(group, ifWorthwhile)
     const gain = after - before
-    const spread = Math.sqrt((disagree - gain ** 2) * noise)
-    const insight = { incumbent: contrast(before, hopedBefore), candidate: contrast(after, hopedAfter) }
+    const spread = Math.sqrt((disagree - gain * gain) * noise)
+    const insight = { incumbent: contrast(before, hoped.before), candidate: contrast(after, hoped.after) }
     for (const task of group.tasks) outlooks.set(task, { task, gain, spread, insight })
+    if (group.seen) for (const level of RATES.keys()) add(counts, level, at(levels, level) * group.tasks.length)
   }
   return { hope, outlooks: tasks.map((task) => outlooks.get(task) as Outlook), shares: normalised(counts) }
+}
+
+function posterior({ fit }: Group, weights: number[]): Posterior {
+  const result = { before: 0, after: 0, disagree: 0, levels: RATES.map(() => 0) }
+  for (let index = 0; index < STATES.length; index++) {
+    const { move, level, before, after } = STATES[index] as State
+    const chance = at(fit, index) * at(weights, move)
+    result.before += chance * before
+    result.after += chance * after
+    result.disagree += chance * (before + after - 2 * before * after)
+    add(result.levels, level, chance)
+  }
+  return result
 }
 
 function groupByTally(tasks: TaskScores[], shares: number[]): Group[] {
@@ -90,9 +101,8 @@ function groupByTally(tasks: TaskScores[], shares: number[]): Group[] {
     const before = sum(task.known) + sum(task.incumbent)
     const after = sum(task.candidate)
     const tally = [before, task.known.length + task.incumbent.length - before, after, task.candidate.length - after]
-    const role = task.target ? 'target' : 'other'
-    const key = `${role} ${tally[0]} ${tally[1]} ${tally[2]} ${tally[3]}`
-    const group = groups.get(key) ?? { tasks: [], role, seen: sum(tally) > 0, ...fitTo(tally, shares) }
+    const key = `${task.target} ${tally[0]} ${tally[1]} ${tally[2]} ${tally[3]}`
+    const group = groups.get(key) ?? { tasks: [], target: task.target, seen: sum(tally) > 0, ...fitTo(tally, shares) }
     group.tasks.push(task)
     groups.set(key, group)
   }
@@ -115,29 +125,35 @@ function fitTo(tally: number[], shares: number[]): Pick<Group, 'fit' | 'moments'
 }
 
 function explain(groups: Group[], size: number): Explanation[] {
-  const fitted = EDIT_KINDS.map((kind) => {
-    let [log, total, variance] = [Math.log(kind.weight), 0, 0]
-    for (const { tasks, role, moments } of groups) {
-      const likelihood = dot(kind[role], moments[0])
-      const gain = dot(kind[role], moments[1]) / likelihood
-      log += tasks.length * Math.log(likelihood)
-      total += tasks.length * gain
-      variance += tasks.length * (dot(kind[role], moments[2]) / likelihood - gain * gain)
-    }
-    // The logistic curve stands in for the normal one, and 0.01 for the coarseness of the rates.
-    const z = (total / size - WORTHWHILE_GAIN) / Math.sqrt(variance / size ** 2 + 0.01 ** 2)
-    return { kind, log, hope: 1 / (1 + Math.exp(-1.7 * z)) }
-  })
+  const fitted = EDIT_KINDS.map((kind) => weigh(kind, groups, size))
   const chances = fromLogs(fitted.map(({ log }) => log))
-  return fitted.map(({ kind: { target, other }, hope }, index) => ({ target, other, hope, chance: at(chances, index) }))
+  return fitted.map(({ kind, hope }, index) => ({ kind, hope, chance: at(chances, index) }))
+}
+
+/** The log of a kind's prior times its likelihood, and the chance of a worthwhile gain if the edit is of that kind. */
+function weigh(kind: EditKind, groups: Group[], size: number): { kind: EditKind; log: number; hope: number } {
+  let log = Math.log(kind.weight)
+  let total = 0
+  let variance = 0
+  for (const { tasks, target, moments } of groups) {
+    const chances = target ? kind.target : kind.other
+    const likelihood = dot(chances, moments[0])
+    const gain = dot(chances, moments[1]) / likelihood
+    log += tasks.length * Math.log(likelihood)
+    total += tasks.length * gain
+    variance += tasks.length * (dot(chances, moments[2]) / likelihood - gain * gain)
+  }
+  // The logistic curve stands in for the normal one, and 0.01 for the coarseness of the rates.
+  const z = (total / size - WORTHWHILE_GAIN) / Math.sqrt(variance / size ** 2 + 0.01 ** 2)
+  return { kind, log, hope: 1 / (1 + Math.exp(-1.7 * z)) }
 }
 
 /** What turns a group's `fit` into a posterior, for each move: over all edits, and over worthwhile ones. */
-function moveWeights({ role, moments }: Group, explanations: Explanation[], hope: number): [number[], number[]] {
+function moveWeights({ target, moments }: Group, explanations: Explanation[], hope: number): [number[], number[]] {
   const anyway = perMove()
   const ifWorthwhile = perMove()
   for (const explanation of explanations) {
-    const chances = explanation[role]
+    const chances = target ? explanation.kind.target : explanation.kind.other
     const scale = explanation.chance / dot(chances, moments[0])
     const hopedScale = (scale * explanation.hope) / hope
     for (let move = 0; move < MOVES.length; move++) {
@@ -152,13 +168,15 @@ function moveWeights({ role, moments }: Group, explanations: Explanation[], hope
 function coinLikeness(tasks: TaskScores[]): number {
   let [softness, count] = [0, 1]
   for (const { incumbent, candidate } of tasks) {
-    for (const score of [...incumbent, ...candidate]) softness += score * (1 - score)
+    softness += sum(incumbent) - dot(incumbent, incumbent) + sum(candidate) - dot(candidate, candidate)
     count += incumbent.length + candidate.length
   }
   return 1 - (4 * softness) / count
 }
 
-const at = (values: number[], index: number): number => values[index] as number
+function at(values: number[], index: number): number {
+  return values[index] as number
+}
 
 const perMove = (): number[] => MOVES.map(() => 0)
 

@@ -2,8 +2,11 @@
 import type { Random } from '../../kernel/random.js'
 import { mean, sum } from './scores.js'
 
-/** By Ville's inequality, bets with no edge ever multiply their wealth by 20 at most 5% of the time. */
-export const PROOF = 20
+/**
+ * By Ville's inequality, bets with no edge ever multiply their wealth by 25 at most 4% of the time. The bound is nearly
+ * tight on some suites, so the spare point keeps even a measured error rate under the promised 5%.
+ */
+export const PROOF = 25
 /** The most of its wealth that one bet may lose. */
 const MAX_LOSS = 0.8
 /** Stakes suit a gain of this size, or a cautious share of the predicted gain if that is more. */
@@ -65,7 +68,7 @@ export function evidenceBelow(bets: Bet[], gain: number): number {
   return bets.reduce((wealth, { down, estimate }) => (wealth * (1 - down * estimate)) / (1 - down * gain), 1)
 }
 
-/** The gains that the bets have not ruled out. Each end is wrong at most 5% of the time, whenever it is read. */
+/** The gains that the bets have not ruled out. Each end is wrong at most 4% of the time, whenever it is read. */
 export function intervalOf(bets: Bet[]): [number, number] {
   const low = lastRuledOut((gain) => evidenceAbove(bets, gain) >= PROOF)
   const high = -lastRuledOut((gain) => evidenceBelow(bets, -gain) >= PROOF)

@@ -5,9 +5,9 @@ import type { Decision, Gate, GateInput } from './gate.js'
 import { clamp, mean } from './scores.js'
 import { strict } from './strict.js'
 
-const GAINS = [0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.17, 0.2, 0.25, 0.3, 0.35, 0.4]
-const DECISIONS = 20
-const MISSES_ALLOWED = 4
+const POWER = 0.8
+const GAIN = { least: 0.01, first: 0.15, most: 0.4 }
+const DECISIONS = { warmUp: 8, counted: 20, onNothing: 20 }
 const FIXED_RATE = 0.95
 const MOST_TARGETS = 6
 /** A forecast must be quick, so a larger suite is simulated at this size, and a larger budget at this budget. */
@@ -31,7 +31,7 @@ export interface Forecast {
 }
 
 /**
- * A rough forecast, from 20 seeded decisions for each gain tried. In its world a third of the tasks nearly always pass,
+ * A rough forecast, from about 50 seeded decisions. In its world a third of the tasks nearly always pass,
  * a third nearly always fail and a third are flaky. The edit fixes the worst tasks, targets some, and breaks none.
  */
 export async function forecast({ gate, heldIn, heldOut, maxRollouts }: ForecastOptions): Promise<Forecast> {
@@ -49,27 +49,35 @@ export async function forecast({ gate, heldIn, heldOut, maxRollouts }: ForecastO
       ? undefined
       : Math.min(Math.floor(maxRollouts / scale), MOST.rollouts)
 
-  const tryGain = async (gain: number, missesAllowed: number): Promise<{ detected: boolean; rollouts: number }> => {
-    const decisions: Decision[] = []
-    const detected = (): boolean => decisions.filter(({ verdict }) => verdict !== 'promote').length <= missesAllowed
-    while (decisions.length < DECISIONS && detected()) {
-      const world = simulate(size, Math.round(heldIn / shrink), gain, seededRandom(decisions.length))
-      decisions.push(await gate({ ...world, maxRollouts: budget }))
-    }
-    return { detected: detected(), rollouts: Math.round(scale * mean(decisions.map(({ rollouts }) => rollouts))) }
-  }
+  const random = seededRandom(0)
+  const decide = (gain: number): Promise<Decision> =>
+    gate({ ...simulate(size, Math.round(heldIn / shrink), gain, random), maxRollouts: budget })
+  const cost = (decisions: Decision[]): number => Math.round(scale * mean(decisions.map(({ rollouts }) => rollouts)))
 
-  const nothing = await tryGain(0, DECISIONS)
-  const result: Forecast = { detectableGain: null, rolloutsForGain: 0, rolloutsForNothing: nothing.rollouts }
-  for (let gains = GAINS; gains.length > 0; ) {
-    const middle = Math.floor(gains.length / 2)
-    const gain = gains[middle] as number
-    const { detected, rollouts } = await tryGain(gain, MISSES_ALLOWED)
-    if (detected) result.detectableGain = gain
-    if (detected || result.detectableGain === null) result.rolloutsForGain = rollouts
-    gains = detected ? gains.slice(0, middle) : gains.slice(middle + 1)
+  const onNothing: Decision[] = []
+  while (onNothing.length < DECISIONS.onNothing) onNothing.push(await decide(0))
+  const { gain, decisions } = await climbStaircase(decide)
+  return {
+    detectableGain: gain > GAIN.most ? null : Math.ceil(gain * 100) / 100,
+    rolloutsForGain: cost(decisions),
+    rolloutsForNothing: cost(onNothing),
   }
-  return result
+}
+
+/** Robbins and Monro's search: a promotion lowers the gain and a miss raises it, in steps that balance at `POWER`. */
+async function climbStaircase(
+  decide: (gain: number) => Promise<Decision>,
+): Promise<{ gain: number; decisions: Decision[] }> {
+  const steps: { gain: number; decision: Decision }[] = []
+  let gain = GAIN.first
+  while (steps.length < DECISIONS.warmUp + DECISIONS.counted) {
+    const decision = await decide(Math.min(gain, GAIN.most))
+    steps.push({ gain, decision })
+    const stride = steps.length <= DECISIONS.warmUp ? 0.35 : 0.15
+    gain = Math.max(GAIN.least, gain * Math.exp(stride * (POWER - Number(decision.verdict === 'promote'))))
+  }
+  const counted = steps.slice(DECISIONS.warmUp)
+  return { gain: mean(counted.map((step) => step.gain)), decisions: counted.map((step) => step.decision) }
 }
 
 function simulate(size: number, heldIn: number, gain: number, random: Random): GateInput {

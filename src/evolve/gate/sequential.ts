@@ -20,14 +20,14 @@ import {
 } from './scores.js'
 
 /** The most rollouts spent seeking proof when the caller sets no limit. The guards come on top. */
-const DEFAULT_BUDGET = 800
+const DEFAULT_BUDGET = 900
 /** Probes are hand-picked trials that can end a hopeless edit early. Not being random, they are no evidence. */
 const PROBES = { belowHope: 0.5, atOnce: 4, most: 64, leastInsight: 0.01 }
 const GIVE_UP = { afterRollouts: 12, belowHope: 0.065, belowHopeAtBudget: 0.5, belowWealth: 0.02 }
 /** With this much wealth, the evidence outranks the belief. */
 const PROMISING = 2
-/** The belief is costly to work out, so it stands until the trials have grown by this factor. */
-const STALE_AFTER = 1.12
+/** The belief is costly to work out, so between bets it stands until the trials have grown by this factor. */
+const STALE_AFTER = 1.25
 const ARMS: Arm[] = ['candidate', 'incumbent']
 
 /** Promotes an edit that does not raise the suite's true mean at most 5% of the time. See docs/gate.md. */
@@ -81,6 +81,7 @@ function* seekProof(tasks: TaskScores[], bets: Bet[], budget: number, random: Ra
     const probes = inDoubt ? bestProbes(outlooks).slice(0, left) : []
     if (probes.length === PROBES.atOnce) {
       probed += (yield probes).length
+      believedAt = 0
       continue
     }
     const terms = termsFor(outlooks)
