@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
-import { isAbsolute, join } from 'node:path'
+import { isAbsolute, join, resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { PawlError } from '../kernel/errors.js'
 import { packagePath } from '../kernel/files.js'
 import { type Plugin, provide } from '../kernel/plugin.js'
@@ -32,9 +33,11 @@ export class HarnessLibrary {
     this.saved.add(harness.hash)
   }
 
-  /** Whether this very harness can be had back by its hash. */
-  has(hash: string): boolean {
-    return existsSync(join(this.store, hash))
+  /** Whether the folder's harness files are, to the letter, those of a harness that is stored here. */
+  holdsCopyOf(folder: string): boolean {
+    if (!existsSync(join(folder, 'harness.yaml'))) return false
+    const stored = join(this.store, this.load(resolve(folder)).hash)
+    return existsSync(stored) && isDeepStrictEqual(readFolder(stored), readFolder(folder))
   }
 
   /** A preset's name always means the preset: a folder of that name is `./NAME`. */

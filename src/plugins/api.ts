@@ -12,4 +12,4 @@ export { type Context, definePlugin, type Plugin, provide, type Services } from 
 export type { Workspace } from '../sandbox/workspace.js'
 export type { EventData, SessionEvent, SessionHeader, SessionLog, Status } from '../session/events.js'
 export type { Message, Request, ToolCall, Usage } from '../session/messages.js'
-export type { Session, SessionStore } from '../session/session.js'
+export type { SessionStore } from '../session/session.js'

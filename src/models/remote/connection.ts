@@ -9,7 +9,7 @@ const MAX_RESPONSE_MIB = 64
 export class Connection {
   private readonly controller = new AbortController()
   private readonly stall = setTimeout(() => this.stalled(), STALL_MINUTES * 60_000)
-  readonly signal = this.controller.signal
+  readonly signal: AbortSignal = this.controller.signal
 
   constructor(
     private readonly endpoint: Endpoint,

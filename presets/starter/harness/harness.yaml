@@ -1,0 +1,4 @@
+version: 1
+extends: standard
+limits:
+  steps: 30

@@ -1,0 +1,50 @@
+// Holds the layout of docs/architecture.md: a folder imports only from those before it, and only the CLI touches the process.
+import { readdirSync, readFileSync } from 'node:fs'
+import { join, posix, sep } from 'node:path'
+
+const LAYERS = [
+  'kernel',
+  'session',
+  'models',
+  'sandbox',
+  'agent',
+  'plugins',
+  'harness',
+  'eval',
+  'evolve',
+  'report',
+  'cli',
+]
+const IMPORT = /(?:\bfrom|\bimport\(?|declare module)\s*'([^']+)'/g
+const PROCESS_USE = /\bconsole\.\w+|\bprocess\.(?:env|exit\w*|stdout|stderr|argv)\b/
+
+function layerOf(path: string): string {
+  return path.split('/')[0] ?? ''
+}
+
+function importProblem(file: string, specifier: string): string | undefined {
+  const layer = layerOf(file)
+  if (specifier.includes('cordis')) return layer === 'kernel' ? undefined : 'only kernel imports Cordis'
+  if (!specifier.startsWith('.')) return undefined
+  const target = layerOf(posix.join(posix.dirname(file), specifier))
+  return LAYERS.slice(0, LAYERS.indexOf(layer) + 1).includes(target) ? undefined : `${layer} may not import ${target}`
+}
+
+function problemsIn(file: string, source: string): string[] {
+  if (!LAYERS.includes(layerOf(file))) return [`${file}: its folder is none of the layers`]
+  return source.split('\n').flatMap((line, index) => {
+    const problems = [...line.matchAll(IMPORT)].map(([, specifier = '']) => importProblem(file, specifier))
+    const use = layerOf(file) === 'cli' ? undefined : PROCESS_USE.exec(line)?.[0]
+    return [...problems, use && `only cli uses ${use}`].flatMap((problem) =>
+      problem ? `${file}:${index + 1}: ${problem}` : [],
+    )
+  })
+}
+
+const root = process.argv[2] ?? 'src'
+const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter(
+  (file) => file.endsWith('.ts') && file !== 'index.ts',
+)
+const problems = files.flatMap((file) => problemsIn(file.replaceAll(sep, '/'), readFileSync(join(root, file), 'utf8')))
+console.log(problems.join('\n') || `Imports point the right way in ${files.length} files.`)
+process.exitCode = problems.length > 0 ? 1 : 0

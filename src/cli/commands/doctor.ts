@@ -1,0 +1,103 @@
+import type { Command } from 'commander'
+import { modelCache } from '../../harness/host.js'
+import { messageOf, PawlError } from '../../kernel/errors.js'
+import { PAWL_VERSION } from '../../kernel/version.js'
+import { engineProblem, isDownloaded } from '../../models/local/provider.js'
+import { table } from '../../report/format.js'
+import { jsonFlag, type ModelFlags, modelFlags } from '../flags.js'
+import {
+  checkWritable,
+  defaultModel,
+  EXIT,
+  openModel,
+  providersWithKeys,
+  type Runtime,
+  withRuntime,
+} from '../runtime.js'
+import { print, printJson } from '../terminal.js'
+import { DEMO_REPOSITORY } from './demo.js'
+
+type Flags = ModelFlags & { json?: boolean }
+
+interface Check {
+  name: string
+  /** `note` is something optional that is absent. */
+  state: 'ok' | 'note' | 'problem'
+  detail: string
+}
+
+const MODEL_TIMEOUT_MS = 60_000
+
+function optional(name: string, absence: string | undefined, detail: string): Check {
+  return { name, state: absence ? 'note' : 'ok', detail: absence ?? detail }
+}
+
+async function required(name: string, check: () => Promise<string>): Promise<Check> {
+  try {
+    return { name, state: 'ok', detail: await check() }
+  } catch (error) {
+    if (error instanceof PawlError && error.code === 'interrupted') throw error
+    return { name, state: 'problem', detail: messageOf(error) }
+  }
+}
+
+async function nodeVersion(): Promise<string> {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
+  if (major < 20 || (major === 20 && minor < 19))
+    throw new Error(`${process.version} is too old. Install 20.19 or newer.`)
+  return process.version
+}
+
+async function greet(runtime: Runtime, flags: Flags): Promise<string> {
+  const model = await openModel(runtime, flags)
+  const signal = AbortSignal.any([runtime.signal, AbortSignal.timeout(MODEL_TIMEOUT_MS)])
+  const messages = [{ role: 'user' as const, content: 'Say OK.' }]
+  await model.generate({ model: { id: model.id, maxOutputTokens: 16 }, system: '', tools: [], messages }, { signal })
+  return `${model.id} answers`
+}
+
+async function run(runtime: Runtime, flags: Flags): Promise<number> {
+  const { host, home } = runtime
+  const keys = providersWithKeys(host).map(({ keyVariable }) => keyVariable)
+  const variables = host.models.list().flatMap(({ keyVariable }) => keyVariable ?? [])
+  const sandboxes = host.sandboxes.list().filter(({ name }) => name !== 'none')
+  const downloaded = isDownloaded(modelCache(home), DEMO_REPOSITORY)
+  const checks = [
+    await required('Node', nodeVersion),
+    await required('state', async () => {
+      checkWritable(home, 'folder')
+      return home
+    }),
+    ...(await Promise.all(
+      sandboxes.map(async (backend) => optional(`sandbox ${backend.name}`, await backend.problem(), 'works')),
+    )),
+    optional(
+      'local models',
+      await engineProblem(),
+      `the engine loads; the demo's model is ${downloaded ? 'ready' : 'not downloaded yet'}`,
+    ),
+    optional('keys', keys.length > 0 ? undefined : `none of ${variables.join(', ')} is set`, `${keys.join(', ')} set`),
+    (flags.model ?? defaultModel())
+      ? await required('model', () => greet(runtime, flags))
+      : optional('model', 'none chosen; give --model or set PAWL_MODEL to try one', ''),
+  ]
+  const ok = checks.every(({ state }) => state !== 'problem')
+  if (flags.json) printJson({ version: PAWL_VERSION, ok, checks })
+  else
+    print(
+      `Pawl ${PAWL_VERSION}\n${table(
+        checks.map(({ state, name, detail }) => [state, name, detail]),
+        3,
+      )}`,
+    )
+  return ok ? EXIT.success : EXIT.negative
+}
+
+export function addDoctor(program: Command): void {
+  const command = program
+    .command('doctor')
+    .description('check what works on this machine, and say how to mend the rest')
+    .action((flags: Flags) => withRuntime((runtime) => run(runtime, flags)))
+  modelFlags(command)
+  jsonFlag(command)
+}

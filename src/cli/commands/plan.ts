@@ -1,0 +1,45 @@
+import type { Command } from 'commander'
+import { loadSuite, type Suite } from '../../eval/suite/suite.js'
+import { measurePace, type Pace, planCampaign } from '../../evolve/plan.js'
+import { planText } from '../../report/plan.js'
+import { PILOT_TRIALS } from '../campaign.js'
+import { type CampaignFlags, campaignFlags, choicesOf } from '../campaign-flags.js'
+import { integer } from '../flags.js'
+import { TrialProgress } from '../progress.js'
+import { defaultModel, EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
+import { print, printJson } from '../terminal.js'
+import { chooseBackend, limitsOf, withRunner } from '../trials.js'
+
+type PlanFlags = CampaignFlags & { pilot: number }
+
+async function pilot(runtime: Runtime, suite: Suite, flags: PlanFlags): Promise<Pace | undefined> {
+  const start = loadHarness(runtime, flags.harness)
+  if (flags.pilot === 0 || !(flags.model ?? defaultModel())) return undefined
+  const backend = await chooseBackend(runtime, flags, suite, [start])
+  const model = await openModel(runtime, flags)
+  return withRunner(runtime, flags, { suite, backend, models: [model], progress: new TrialProgress() }, (runner) =>
+    measurePace(runner, { ...flags, start, model }, flags.pilot),
+  )
+}
+
+async function run(runtime: Runtime, name: string, flags: PlanFlags): Promise<number> {
+  const suite = loadSuite(name)
+  const plan = await planCampaign(suite, choicesOf(flags), limitsOf(flags), await pilot(runtime, suite, flags))
+  if (flags.json) printJson(plan)
+  else print(planText(plan))
+  return EXIT.success
+}
+
+export function addPlan(program: Command): void {
+  const command = program
+    .command('plan')
+    .description('say what a campaign could detect and would cost, before it spends')
+    .option(
+      '--pilot <n>',
+      'trials that measure time and cost, which the campaign then reuses',
+      integer(0, 1000),
+      PILOT_TRIALS,
+    )
+    .action((suite: string, flags: PlanFlags) => withRuntime((runtime) => run(runtime, suite, flags)))
+  campaignFlags(command)
+}

@@ -1,0 +1,59 @@
+import type { Command } from 'commander'
+import { checkSuite, type SuiteCheck } from '../../eval/suite/check.js'
+import { SPLITS } from '../../eval/suite/schema.js'
+import { loadSuite, type Suite, tasksIn } from '../../eval/suite/suite.js'
+import { counted, oneLine } from '../../kernel/text.js'
+import { lines, listed, table } from '../../report/format.js'
+import { type CommonFlags, jsonFlag, sandboxFlag } from '../flags.js'
+import { EXIT, type Runtime, withRuntime } from '../runtime.js'
+import { print, printJson } from '../terminal.js'
+
+function sizeText(suite: Suite): string {
+  const splits = SPLITS.map((split) => `${tasksIn(suite, split).length} ${split}`)
+  return `${suite.name}: ${counted(suite.tasks.length, 'task')} (${splits.join(', ')})`
+}
+
+function checkText(suite: Suite, { findings, unproven }: SuiteCheck): string {
+  return lines(
+    table(
+      findings.map(({ task, problem, detail }) => [task, problem, detail]),
+      3,
+    ),
+    unproven.length > 0 && `With no solution, nothing shows that these can be passed: ${listed(unproven)}`,
+    `${sizeText(suite)}, ${findings.length > 0 ? counted(findings.length, 'problem') : 'no problems'}`,
+  )
+}
+
+async function check({ host, home, signal }: Runtime, name: string, flags: CommonFlags): Promise<number> {
+  const suite = loadSuite(name)
+  const needsShell = suite.tasks.some(({ solution, expect }) => solution || expect.command)
+  const backend = await host.sandboxes.choose({ requested: flags.sandbox, preferred: suite.sandbox, needsShell })
+  const result = await checkSuite({ suite, backend, home }, signal)
+  if (flags.json) printJson({ suite: suite.name, sandbox: backend.name, ...result })
+  else print(checkText(suite, result))
+  return result.ok ? EXIT.success : EXIT.negative
+}
+
+function show(name: string, { json }: CommonFlags): void {
+  const suite = loadSuite(name)
+  const rows = suite.tasks.map(({ id, split, prompt }) => [id, split, oneLine(prompt, 80)])
+  if (json) printJson(suite.tasks)
+  else print(lines(table(rows, 3), sizeText(suite)))
+}
+
+export function addSuite(program: Command): void {
+  const suite = program.command('suite').description('look at a suite, without a model')
+  sandboxFlag(
+    suite
+      .command('check')
+      .description('check that solutions pass, that doing nothing fails, and that splits share no task')
+      .argument('<suite>')
+      .action((name: string, flags: CommonFlags) => withRuntime((runtime) => check(runtime, name, flags))),
+  )
+  suite
+    .command('show')
+    .description('list the tasks as Pawl reads them, with their splits')
+    .argument('<suite>')
+    .action(show)
+  suite.commands.forEach(jsonFlag)
+}

@@ -1,0 +1,123 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { spelledAs } from '../eval/suite/schema.js'
+import { gates } from '../evolve/gate/gates.js'
+import type { Price } from '../models/model.js'
+import type { SandboxChoice } from '../sandbox/sandboxes.js'
+
+type Parser<T> = (text: string) => T
+
+export function integer(least: number, most = Number.MAX_SAFE_INTEGER): Parser<number> {
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN
+    if (value >= least && value <= most) return value
+    throw new InvalidArgumentError(
+      `Give a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}.`,
+    )
+  }
+}
+
+export function positive(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text)
+  throw new InvalidArgumentError('Give a number above 0, with a point for decimals.')
+}
+
+const UNITS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600 }
+const WEEK = 604_800
+
+/** `90`, `90s`, `15m` or `2h`, as seconds. */
+export function seconds(text: string): number {
+  const [, amount, unit = ''] = /^([\d.]+)([smh]?)$/i.exec(text) ?? []
+  const value = Number(amount) * (UNITS[unit.toLowerCase()] ?? 1)
+  if (value > 0 && value <= WEEK) return value
+  throw new InvalidArgumentError('Give a time such as 90s, 15m or 2h, of at most a week.')
+}
+
+export function price(text: string): Price {
+  if (!/^\d*\.?\d+(,\d*\.?\d+){1,2}$/.test(text)) {
+    throw new InvalidArgumentError('Give dollars for a million tokens as IN,OUT or IN,OUT,CACHED, such as 3,15,0.3.')
+  }
+  const [input = 0, output = 0, cached] = text.split(',').map(Number)
+  return { input, output, cached }
+}
+
+export function oneOf<Name extends string>(names: readonly Name[]): Parser<Name> {
+  return (text) => {
+    const name = spelledAs(text, names)
+    if (name) return name
+    throw new InvalidArgumentError(`Choose from: ${names.join(', ')}.`)
+  }
+}
+
+/** For a flag that may be given several times. */
+export function each(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text]
+}
+
+/** For a flag that may be given several times, or once with commas. */
+export function listOf<T>(parse: Parser<T>): (text: string, earlier?: T[]) => T[] {
+  return (text, earlier = []) => [...new Set([...earlier, ...text.split(',').map((item) => parse(item.trim()))])]
+}
+
+export interface CommonFlags {
+  json?: boolean
+  sandbox: SandboxChoice
+}
+
+export interface ModelFlags {
+  model?: string
+  baseUrl?: string
+  contextWindow?: number
+  price?: Price
+}
+
+export interface TrialFlags extends CommonFlags {
+  concurrency: number
+  seed: number
+  maxRollouts?: number
+  maxTokens?: number
+  maxCost?: number
+  maxTime?: number
+}
+
+export interface GateFlags {
+  gate: keyof typeof gates
+  maxTokenRatio?: number
+}
+
+export function jsonFlag(command: Command): void {
+  command.option('--json', 'print the result as one JSON document')
+}
+
+export function sandboxFlag(command: Command): void {
+  const choices: SandboxChoice[] = ['auto', 'bubblewrap', 'virtual', 'none']
+  command.addOption(new Option('--sandbox <backend>', 'where commands run').choices(choices).default('auto'))
+}
+
+export function modelFlags(command: Command, { several = false } = {}): void {
+  const help = 'PROVIDER/NAME, such as anthropic/NAME or local/OWNER/REPO (default: PAWL_MODEL)'
+  if (several) command.option('--model <id>', `${help}; repeat it to compare models`, each)
+  else command.option('--model <id>', help)
+  command
+    .option('--base-url <url>', "the model server's address, such as http://localhost:11434/v1")
+    .option('--context-window <tokens>', "the model's context window", integer(256))
+    .option('--price <in,out[,cached]>', 'dollars for a million tokens', price)
+}
+
+export function trialFlags(command: Command): void {
+  sandboxFlag(command)
+  command
+    .option('--concurrency <n>', 'trials at once', integer(1, 1024), 4)
+    .option('--seed <n>', 'another seed runs fresh trials; the same one resumes', integer(0, 2 ** 31 - 1), 1)
+    .option('--max-rollouts <n>', 'budget in trials', integer(1))
+    .option('--max-tokens <n>', 'budget in tokens', integer(1))
+    .option('--max-cost <dollars>', 'budget in money; needs a price', positive)
+    .option('--max-time <time>', 'budget in time, such as 30m', seconds)
+  jsonFlag(command)
+}
+
+export function gateFlags(command: Command): void {
+  const names = Object.keys(gates)
+  command
+    .option('--gate <name>', names.join(', '), oneOf(names), 'sequential')
+    .option('--max-token-ratio <x>', "refuse a candidate that takes over x times the incumbent's tokens", positive)
+}

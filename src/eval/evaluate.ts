@@ -1,0 +1,92 @@
+import type { Harness } from '../harness/harness.js'
+import type { Model } from '../models/model.js'
+import type { BackendName } from '../sandbox/workspace.js'
+import { BudgetSpent } from './budget.js'
+import { type Counts, countsOf, type Difference, difference, reliability, type Tally, tally } from './results.js'
+import type { Outcome, TrialRunner, TrialSpec } from './runner.js'
+import { type Task, unseenKinds } from './suite/suite.js'
+
+export interface Subject {
+  harness: Harness
+  model: Model
+}
+
+export interface SubjectResult extends Tally {
+  harness: string
+  hash: string
+  model: string
+  sandbox: BackendName
+  /** `k` is the number of repeats. */
+  passAtK: number | null
+  allKPass: number | null
+  /** The sealed tasks of kinds that no other split has. */
+  unseenKinds?: Counts
+  /** Against the first subject. */
+  difference?: Difference
+}
+
+export interface Evaluation {
+  suite: string
+  repeats: number
+  results: SubjectResult[]
+  /** Why some trials were not run. */
+  stopped?: string
+}
+
+export interface Batch {
+  outcomes: Outcome[]
+  stopped?: BudgetSpent
+}
+
+/** Runs trials until the budget is spent, and keeps those that ended. */
+export async function runBatch(runner: TrialRunner, specs: TrialSpec[]): Promise<Batch> {
+  let stopped: BudgetSpent | undefined
+  const attempts = specs.map((spec) =>
+    runner.attempt(spec).catch((error: unknown) => {
+      if (!(error instanceof BudgetSpent)) throw error
+      stopped = error
+      return []
+    }),
+  )
+  return { outcomes: (await Promise.all(attempts)).flat(), stopped }
+}
+
+/** Every task once, then every task again: a run that is cut short has covered as many as it could. */
+export function repeated(subject: Subject, tasks: Task[], name: string, repeats: number): TrialSpec[] {
+  const sweep = (repeat: number): TrialSpec[] =>
+    tasks.map((task) => ({ ...subject, task, sample: `${name}/${repeat}` }))
+  return Array.from({ length: repeats }, (_, repeat) => sweep(repeat)).flat()
+}
+
+export async function evaluate(
+  runner: TrialRunner,
+  { subjects, tasks, repeats, seed }: { subjects: Subject[]; tasks: Task[]; repeats: number; seed: number },
+): Promise<Evaluation> {
+  const { suite, backend } = runner.options
+  const batches = await Promise.all(
+    subjects.map((subject, index) => {
+      // A harness set against itself shows the noise, so each copy needs trials of its own.
+      const copy = subjects
+        .slice(0, index)
+        .filter(({ harness, model }) => harness.hash === subject.harness.hash && model === subject.model)
+      return runBatch(runner, repeated(subject, tasks, `eval/${seed}/${copy.length}`, repeats))
+    }),
+  )
+  const unseen = unseenKinds(suite)
+  const tallies = batches.map(({ outcomes }) => tally(tasks, outcomes))
+  const results = subjects.map(({ harness, model }, index): SubjectResult => {
+    const own = tallies[index] as Tally
+    const apart = own.tasks.filter(({ id }) => unseen.has(id))
+    return {
+      harness: harness.name,
+      hash: harness.hash,
+      model: model.id,
+      sandbox: backend.name,
+      ...reliability(own.tasks, repeats),
+      ...(apart.length > 0 && { unseenKinds: countsOf(apart) }),
+      ...(index > 0 && { difference: difference(tallies[0]?.tasks ?? [], own.tasks) }),
+      ...own,
+    }
+  })
+  return { suite: suite.name, repeats, results, stopped: batches.find(({ stopped }) => stopped)?.stopped?.message }
+}

@@ -1,0 +1,158 @@
+import { join } from 'node:path'
+import pLimit, { type LimitFunction } from 'p-limit'
+import { needsShell } from '../harness/choices.js'
+import type { Harness } from '../harness/harness.js'
+import { PawlError } from '../kernel/errors.js'
+import { hashOf, seedOf } from '../kernel/hash.js'
+import { RecordStore } from '../kernel/records.js'
+import { PAWL_VERSION } from '../kernel/version.js'
+import { type Model, ModelError } from '../models/model.js'
+import type { Budget } from './budget.js'
+import { substanceOf, type Task } from './suite/suite.js'
+import { runTrial, type Stage, TRIAL_VERSION, type Trial } from './trial.js'
+import { VERIFIER_VERSION } from './verify.js'
+
+export interface TrialSpec {
+  harness: Harness
+  model: Model
+  task: Task
+  /** Which repeat this is. One name is one trial for good, and a new name is a fresh trial. */
+  sample: string
+  /** Wins over the harness's own. */
+  temperature?: number
+}
+
+/** A trial, or the failure that kept it from getting a score. */
+export type Outcome = { spec: TrialSpec } & (
+  | { trial: Trial; error?: undefined }
+  | { trial?: undefined; error: PawlError }
+)
+
+export interface RunnerOptions extends Stage {
+  budget: Budget
+  concurrency: number
+  signal: AbortSignal
+  /** Called once for each trial, as it ends. `reused` means that it came from the store. */
+  onOutcome?(outcome: Outcome, reused: boolean): void
+}
+
+/** What tells one model from another in a stored key. */
+export function identityOf({ id, origin, contextWindow }: Model): object {
+  return { id, origin, contextWindow }
+}
+
+/** Runs each trial once: it pays the budget, keeps to the concurrency, and stores every score as it comes. */
+export class TrialRunner {
+  reused = 0
+  private readonly store: RecordStore<Trial>
+  private readonly known = new Map<string, Promise<Trial>>()
+  private readonly queues = new Map<Model, LimitFunction>()
+  /** A failure after which no trial on that model could fare better. */
+  private readonly halted = new Map<Model, PawlError>()
+  private readonly closing = new AbortController()
+
+  constructor(readonly options: RunnerOptions) {
+    this.store = new RecordStore(join(options.home, 'trials'), TRIAL_VERSION)
+  }
+
+  /** Aborted when the user interrupts, the budget runs out or the runner closes. */
+  get signal(): AbortSignal {
+    return AbortSignal.any([this.options.signal, this.options.budget.signal, this.closing.signal])
+  }
+
+  /**
+   * A greedy model in this process, with no real shell to bring in noise, does the same every time.
+   * All repeats of a task are then one trial.
+   */
+  repeatsItself({ harness, model, temperature }: Omit<TrialSpec, 'task' | 'sample'>): boolean {
+    const greedy = model.embedded && (temperature ?? harness.config.model?.temperature ?? 0) === 0
+    return greedy && (this.options.backend.name === 'virtual' || !needsShell(harness))
+  }
+
+  run(spec: TrialSpec): Promise<Trial> {
+    const key = this.keyOf(spec)
+    const known = this.known.get(key)
+    if (known) return known
+    const { model } = spec
+    const queue = this.queues.get(model) ?? pLimit(model.embedded ? 1 : this.options.concurrency)
+    this.queues.set(model, queue)
+    // The budget's signal as it is now: a trial of a stage that ran out must not start on the next stage's share.
+    const stage = this.options.budget.signal
+    const trial = queue(() => this.obtain(key, spec, stage))
+    this.known.set(key, trial)
+    trial.catch(() => this.known.delete(key))
+    return trial
+  }
+
+  /** Like `run`, but an outage is a value. Bad input, an interruption and a spent budget are still thrown. */
+  async attempt(spec: TrialSpec): Promise<Outcome> {
+    try {
+      return { spec, trial: await this.run(spec) }
+    } catch (error) {
+      if (error instanceof PawlError && error.code === 'infrastructure') return { spec, error }
+      throw error
+    }
+  }
+
+  /** Waits until no trial is running or queued. */
+  async idle(): Promise<void> {
+    await Promise.allSettled(this.known.values())
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort(new PawlError('interrupted', 'Stopped.'))
+    await this.idle()
+  }
+
+  private keyOf(spec: TrialSpec): string {
+    const { backend, suite } = this.options
+    return hashOf({
+      pawl: PAWL_VERSION,
+      harness: spec.harness.hash,
+      model: identityOf(spec.model),
+      temperature: spec.temperature,
+      task: substanceOf(spec.task),
+      verifier: VERIFIER_VERSION,
+      sandbox: { backend: backend.name, network: suite.network },
+      sample: this.repeatsItself(spec) ? null : spec.sample,
+    })
+  }
+
+  private async obtain(key: string, spec: TrialSpec, stage: AbortSignal): Promise<Trial> {
+    const { budget, onOutcome } = this.options
+    const { signal } = this
+    signal.throwIfAborted()
+    stage.throwIfAborted()
+    const stored = this.store.get(key)
+    const halt = this.halted.get(spec.model)
+    if (halt && !stored) throw halt
+    // A stored trial is paid for too, so that a resumed run takes the course that an unbroken one would have.
+    budget.admit()
+    if (stored) {
+      budget.charge(stored.usage)
+      this.reused++
+    }
+    const trial = stored ?? (await this.execute(key, spec, signal))
+    onOutcome?.({ spec, trial }, stored !== undefined)
+    return trial
+  }
+
+  private async execute(key: string, spec: TrialSpec, signal: AbortSignal): Promise<Trial> {
+    const { model, temperature } = spec
+    const settings = {
+      ...(temperature !== undefined && { temperature }),
+      ...(model.embedded && { seed: seedOf(key) }),
+    }
+    try {
+      const trial = await runTrial(this.options, { ...spec, settings }, this.options.budget, signal)
+      this.store.put(key, trial)
+      return trial
+    } catch (error) {
+      if (error instanceof ModelError && ['unreachable', 'denied'].includes(error.failure))
+        this.halted.set(model, error)
+      if (error instanceof PawlError && error.code === 'infrastructure')
+        this.options.onOutcome?.({ spec, error }, false)
+      throw error
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import { parse } from 'csv-parse/sync'
+import { messageOf, PawlError } from '../../kernel/errors.js'
+import type { Located } from '../../kernel/yaml.js'
+import { spelledAs, TASK_COLUMNS } from './schema.js'
+
+interface Row {
+  line: number
+  task: unknown
+}
+
+const SEPARATORS = [',', ';', '\t', '|']
+/** Room for a title and notes above the header. */
+const HEADER_WITHIN_LINES = 50
+const TASK_KEYS = [...TASK_COLUMNS, 'files', 'expect', 'solution']
+
+function asSuite(rows: Row[], file: string): Located {
+  return {
+    data: { tasks: rows.map(({ task }) => task) },
+    place: ([, index]) => `${file}:${rows[Number(index)]?.line ?? 1}`,
+  }
+}
+
+/** The first line that names both needed columns shows the separator too. */
+function findHeader(lines: string[], file: string): { index: number; delimiter: string } {
+  for (const [index, line] of lines.slice(0, HEADER_WITHIN_LINES).entries()) {
+    for (const delimiter of SEPARATORS) {
+      const names = line.split(delimiter).map((cell) => spelledAs(cell.replaceAll('"', ''), TASK_COLUMNS))
+      if (names.includes('prompt') && names.includes('answer')) return { index, delimiter }
+    }
+  }
+  throw new PawlError('input', `${file}: no header row names the columns "prompt" and "answer".`)
+}
+
+function csvRecords(text: string, file: string): { line: number; cells: string[] }[] {
+  const lines = text.split(/\r*\n|\r/)
+  const { index, delimiter } = findHeader(lines, file)
+  const records: { line: number; cells: string[] }[] = []
+  let line = index + 1
+  try {
+    parse(lines.slice(index).join('\n'), {
+      delimiter,
+      ltrim: true,
+      rtrim: true,
+      relax_quotes: true,
+      relax_column_count: true,
+      on_record(cells, info) {
+        records.push({ line, cells: cells.map((cell) => cell.trim()) })
+        line = index + info.lines + 1
+        return null
+      },
+    })
+  } catch {
+    throw new PawlError(
+      'input',
+      `${file}:${line}: the quotes in this row do not pair up. Inside a quoted cell, write "" for ".`,
+    )
+  }
+  return records.filter(({ cells }) => cells.some(Boolean))
+}
+
+/** Columns that mean nothing to Pawl are left alone. */
+export function parseCsv(text: string, file: string): Located {
+  const [header, ...records] = csvRecords(text, file)
+  const columns = header?.cells.map((cell) => spelledAs(cell, TASK_COLUMNS)) ?? []
+  const twice = columns.find((name, index) => name && columns.indexOf(name) !== index)
+  if (twice) throw new PawlError('input', `${file}:${header?.line}: two columns are called "${twice}". Keep one.`)
+  const repeatsHeader = (cells: string[]): boolean => cells.join() === header?.cells.join()
+  const rows = records
+    .filter(({ cells }) => !repeatsHeader(cells))
+    .map(({ line, cells }) => {
+      if (cells.slice(columns.length).some(Boolean)) {
+        throw new PawlError(
+          'input',
+          `${file}:${line}: this row has more cells than the header. Quote text that holds the separator.`,
+        )
+      }
+      return {
+        line,
+        task: Object.fromEntries(columns.flatMap((name, index) => (name ? [[name, cells[index] ?? '']] : []))),
+      }
+    })
+  return asSuite(rows, file)
+}
+
+/** Keys that mean nothing to Pawl are left alone, as columns are. */
+export function parseJsonLines(text: string, file: string): Located {
+  const rows = text.split(/\r*\n|\r/).flatMap((source, index): Row[] => {
+    if (source.trim() === '') return []
+    try {
+      const value: unknown = JSON.parse(source)
+      if (typeof value !== 'object' || value === null || Array.isArray(value))
+        throw new Error('it is another kind of value')
+      return [
+        {
+          line: index + 1,
+          task: Object.fromEntries(Object.entries(value).filter(([key]) => spelledAs(key, TASK_KEYS))),
+        },
+      ]
+    } catch (error) {
+      throw new PawlError(
+        'input',
+        `${file}:${index + 1}: each line should be one JSON object, but ${messageOf(error)}.`,
+      )
+    }
+  })
+  return asSuite(rows, file)
+}

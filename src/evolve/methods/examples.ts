@@ -1,0 +1,116 @@
+import { runBatch } from '../../eval/evaluate.js'
+import type { Task } from '../../eval/suite/suite.js'
+import { passed } from '../../eval/trial.js'
+import { type Example, exampleYaml } from '../../harness/examples.js'
+import { type Harness, withFiles } from '../../harness/harness.js'
+import { hashOf } from '../../kernel/hash.js'
+import { seededRandom, shuffled } from '../../kernel/random.js'
+import { clip, counted } from '../../kernel/text.js'
+import { FENCED_TOOL } from '../../session/fenced.js'
+import { type Evidence, evidenceOf } from '../mine/evidence.js'
+import { chooseExamples, type Offer } from './choose-examples.js'
+import type { Brief, Method } from './method.js'
+
+const RETRY_TEMPERATURE = 0.7
+const RESULT_CHARACTERS = 400
+const MAX_CHARACTERS = 24_000
+
+function offerFor(task: Task, work: Pick<Example, 'source' | 'steps' | 'answer'>, mendsFailure: boolean): Offer {
+  const sort = task.kind ?? task.group ?? task.expect.answer?.equals
+  return { example: { task: task.id, source: work.source, prompt: task.prompt, ...work }, sort, mendsFailure }
+}
+
+/** Only a trial that passed and ended well is a model to follow. Calls that failed along the way are left out. */
+function fromTrial({ task, trial, transcript }: Evidence, source: string, mendsFailure: boolean): Offer[] {
+  if (!passed(trial) || trial.status !== 'completed') return []
+  const steps = transcript.flatMap((message, index) => {
+    const calls = message.role === 'assistant' ? (message.toolCalls ?? []) : []
+    return calls.flatMap(({ id, name, arguments: input }) => {
+      const result = transcript.slice(index).find((later) => later.role === 'tool' && later.callId === id)
+      if (result?.role !== 'tool' || result.isError) return []
+      return [
+        { tool: name, arguments: input as Record<string, string>, result: clip(result.content, RESULT_CHARACTERS) },
+      ]
+    })
+  })
+  const last = transcript.at(-1)
+  const answer = last?.role === 'assistant' ? last.content.trim() : ''
+  if (steps.length === 0 && !answer) return []
+  return [offerFor(task, { source, ...(steps.length > 0 && { steps }), ...(answer && { answer }) }, mendsFailure)]
+}
+
+function fromAnswerKey(task: Task, { config }: Harness): Offer[] {
+  const { solution, expect } = task
+  const answer = expect.answer?.equals ?? expect.answer?.number?.toString()
+  if (solution && config.tools?.includes(FENCED_TOOL)) {
+    const steps = [{ tool: FENCED_TOOL, arguments: { command: solution.trim() } }]
+    return [offerFor(task, { source: "the task's own solution", steps, answer }, true)]
+  }
+  return answer && !solution ? [offerFor(task, { source: "the task's own answer", answer }, true)] : []
+}
+
+function filesOf(offers: Offer[]): Record<string, string> {
+  // The hash keeps apart ids that look alike as file names. As it comes first, it also mixes the order of sorts.
+  const path = (id: string): string =>
+    `examples/${hashOf(id).slice(0, 4)}-${id.replace(/[^\w-]+/g, '-').slice(0, 60)}.yaml`
+  return Object.fromEntries(offers.map(({ example }) => [path(example.task ?? ''), exampleYaml(example)]))
+}
+
+function choose(offers: Offer[], { incumbent, model, maxExamples, seed }: Brief): Offer[] {
+  // A character for each token of the window is about a quarter of it.
+  const room = Math.min(model.contextWindow, MAX_CHARACTERS) - JSON.stringify(incumbent.examples).length
+  return chooseExamples(shuffled(offers, seededRandom(seed)), { most: maxExamples, room })
+}
+
+/** Tries failed tasks again, with sampling and with the examples so far in place. */
+async function retry(failed: Task[], shown: Offer[], brief: Brief): Promise<Offer[]> {
+  const { runner, proposer: model, seed } = brief
+  const harness = withFiles(brief.incumbent, filesOf(shown))
+  const source = model === brief.model ? 'a retry that passed' : `a retry by ${model.id} that passed`
+  // Half of what is left stays for the gate, without which no example is kept.
+  let allowed = Math.floor(runner.options.budget.rolloutsLeft / 2)
+  const found: Offer[] = []
+  for (let attempt = 0; attempt < brief.exampleRetries && found.length < brief.maxExamples; attempt++) {
+    const open = failed.filter(({ id }) => !found.some(({ example }) => example.task === id)).slice(0, allowed)
+    allowed -= open.length
+    const sample = `retry/${seed}/${attempt}`
+    const { outcomes } = await runBatch(
+      runner,
+      open.map((task) => ({ harness, model, task, sample, temperature: RETRY_TEMPERATURE })),
+    )
+    const outage = outcomes.every(({ error }) => error) ? outcomes[0]?.error : undefined
+    if (outage) throw outage
+    found.push(...evidenceOf(runner, outcomes).flatMap((evidence) => fromTrial(evidence, source, true)))
+  }
+  return found
+}
+
+function originOf(offers: Offer[]): string {
+  const sources = offers.map(({ example }) => example.source)
+  return [...new Set(sources)]
+    .map((source) => `${sources.filter((other) => other === source).length} from ${source}`)
+    .join(', ')
+}
+
+/** Trials that passed become worked examples. It needs no model that can diagnose. */
+export const examples: Method = {
+  name: 'examples',
+  async propose(brief) {
+    const { incumbent } = brief
+    const fresh = brief.evidence.filter(({ task }) => !incumbent.examples.some((example) => example.task === task.id))
+    const own = fresh.flatMap((evidence) => fromTrial(evidence, 'a first try that passed', false))
+    const failed = fresh.filter(({ trial }) => !passed(trial)).map(({ task }) => task)
+    const given = brief.allowAnswers ? failed.flatMap((task) => fromAnswerKey(task, incumbent)) : []
+    const unsolved = failed.filter(({ id }) => !given.some(({ example }) => example.task === id))
+    const retried = await retry(unsolved, choose([...own, ...given], brief), brief)
+    const chosen = choose([...own, ...given, ...retried], brief)
+    if (chosen.length === 0) return { skipped: 'no passing trial is left that is short enough to show' }
+    // No targets: the failures that remain are those that retries with examples could not mend either.
+    return {
+      summary: `Show ${counted(chosen.length, 'worked example')}`,
+      files: filesOf(chosen),
+      targets: [],
+      origin: originOf(chosen),
+    }
+  },
+}

@@ -1,0 +1,50 @@
+import type { Outcome, TrialRunner } from '../../eval/runner.js'
+import type { Task } from '../../eval/suite/suite.js'
+import type { Trial } from '../../eval/trial.js'
+import { clip, oneLine } from '../../kernel/text.js'
+import { FENCED_TOOL } from '../../session/fenced.js'
+import type { Message, ToolCall } from '../../session/messages.js'
+import { transcriptOf } from '../../session/turns.js'
+
+/** A scored held-in trial with what happened in it. Methods see nothing else of a suite. */
+export interface Evidence {
+  task: Task
+  trial: Trial
+  /** From the model's first reply on. */
+  transcript: Message[]
+}
+
+/** Outages are left out: they say nothing about the harness. */
+export function evidenceOf(runner: TrialRunner, outcomes: Outcome[]): Evidence[] {
+  const { sessions } = runner.options.host
+  return outcomes.flatMap(({ spec: { task }, trial }) => {
+    if (task.split !== 'held-in') throw new Error(`Task ${task.id} is ${task.split}, and must not be mined`)
+    return trial ? [{ task, trial, transcript: transcriptOf(sessions.read(trial.session).events).slice(1) }] : []
+  })
+}
+
+function callText({ name, arguments: input }: ToolCall): string {
+  return name === FENCED_TOOL && typeof input.command === 'string' ? input.command : `${name} ${JSON.stringify(input)}`
+}
+
+function linesOf(message: Message, width: number): string[] {
+  if (message.role === 'tool') return [`${message.isError ? 'Error' : 'Output'}: ${oneLine(message.content, width)}`]
+  if (message.role === 'user') return [`It was told: ${oneLine(message.content, width)}`]
+  const calls = (message.toolCalls ?? []).filter((call) => Object.keys(call.arguments).length > 0 || !message.content)
+  if (calls.length === 0) return [`It said: ${clip(message.content.trim(), width)}`]
+  return calls.map((call) => `It ran: ${clip(callText(call), width)}`)
+}
+
+/** A failed trial in about `room` characters. A long one keeps its start and its end. */
+export function describeFailure({ task, trial, transcript }: Evidence, room: number): string {
+  const width = Math.max(160, Math.floor(room / 8))
+  const lines = transcript.flatMap((message) => linesOf(message, width))
+  let dropped = 0
+  for (let length = lines.join('\n').length; length > room && lines.length > 2; dropped++) {
+    length -= lines.splice(lines.length >> 1, 1).join('').length
+  }
+  if (dropped > 0) lines.splice((lines.length + 1) >> 1, 0, `(${dropped} lines left out)`)
+  const ending = trial.status === 'completed' ? [] : [`It ended with: ${trial.status}`]
+  const verdict = `Wrong because: ${clip(trial.failures.join('; '), width * 2)}`
+  return [`Task: ${clip(task.prompt.trim(), width * 2)}`, ...lines, ...ending, verdict].join('\n')
+}

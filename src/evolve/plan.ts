@@ -1,0 +1,120 @@
+import type { BudgetLimits } from '../eval/budget.js'
+import { runBatch } from '../eval/evaluate.js'
+import type { TrialRunner } from '../eval/runner.js'
+import { mean } from '../eval/statistics.js'
+import { type Suite, tasksIn } from '../eval/suite/suite.js'
+import type { Trial } from '../eval/trial.js'
+import { sumUsage, tokensOf } from '../session/messages.js'
+import { forecast } from './gate/power.js'
+import { miningTrials } from './search.js'
+import { type CampaignSpec, sharesOf } from './spec.js'
+
+/** What one trial takes, measured on a few. */
+export interface Pace {
+  trials: number
+  /** Wall time, with the concurrency allowed for. */
+  ms: number
+  tokens: number
+  cost: number | null
+  /** All repeats of a task are one trial. */
+  repeatsItself: boolean
+}
+
+export interface Plan {
+  suite: string
+  tasks: { heldIn: number; heldOut: number; test: number }
+  /** How many held-in tasks are mined and how many sealed ones are scored. A small budget takes a sample. */
+  mined: number
+  sealed: number
+  /** The smallest true gain that the gate promotes four times in five, or null when there is none. */
+  detectableGain: number | null
+  /** For a campaign in which one edit helps and the others do nothing. */
+  rollouts: number
+  ms: number | null
+  cost: number | null
+  pace?: Pace
+  warnings: string[]
+}
+
+type PlanSpec = Pick<CampaignSpec, 'methods' | 'gate' | 'rounds' | 'repeats' | 'retryBaseline' | 'exampleRetries'>
+
+/** Runs the first trials that the campaign would mine, so that they are not paid for twice. */
+export async function measurePace(
+  runner: TrialRunner,
+  spec: Pick<CampaignSpec, 'start' | 'model' | 'seed' | 'repeats'>,
+  count: number,
+): Promise<Pace | undefined> {
+  const { suite, budget, concurrency } = runner.options
+  const { start: harness, model } = spec
+  const tasks = sharesOf(suite, budget.limits, spec.repeats).mined.slice(0, count)
+  const { outcomes } = await runBatch(runner, miningTrials(harness, spec, tasks))
+  const trials = outcomes.flatMap(({ trial }): Trial[] => (trial ? [trial] : []))
+  const outage = outcomes[0]?.error
+  if (trials.length === 0 && outage) throw outage
+  if (trials.length === 0) return undefined
+  const usage = sumUsage(trials.map((trial) => trial.usage))
+  // The first trial also warms up the model and the sandbox.
+  const warm = trials.length > 1 ? trials.slice(1) : trials
+  return {
+    trials: trials.length,
+    ms: mean(warm.map(({ ms }) => ms)) / (model.embedded ? 1 : concurrency),
+    tokens: tokensOf(usage) / trials.length,
+    cost: usage.cost === null ? null : usage.cost / trials.length,
+    repeatsItself: runner.repeatsItself({ harness, model }),
+  }
+}
+
+/** The rollouts that all the limits together leave room for. */
+function affordable({ rollouts = Infinity, tokens, cost, seconds }: BudgetLimits, pace?: Pace): number {
+  const within = (limit?: number, each?: number | null): number => (limit && each ? Math.floor(limit / each) : Infinity)
+  return Math.min(rollouts, within(tokens, pace?.tokens), within(cost, pace?.cost), within(seconds && seconds * 1000, pace?.ms))
+}
+
+/** What a campaign could find and would cost, before it spends. */
+export async function planCampaign(suite: Suite, spec: PlanSpec, limits: BudgetLimits, pace?: Pace): Promise<Plan> {
+  const [heldIn, heldOut, test] = [
+    tasksIn(suite, 'held-in').length,
+    tasksIn(suite, 'held-out').length,
+    tasksIn(suite, 'test').length,
+  ]
+  const open = heldIn + heldOut
+  const shares = sharesOf(suite, limits, spec.repeats)
+  const [mined, sealed] = [shares.mined.length, shares.sealed.length]
+  const forGate = Math.max(0, affordable(shares.search, pace) - mined)
+  // Free repeats cost nothing, so a budget that covers each task once for each arm sets no bound.
+  const unbounded = forGate === Infinity || (pace?.repeatsItself && forGate >= 2 * open - mined)
+  const gate =
+    open > 0
+      ? await forecast({ gate: spec.gate.decide, heldIn, heldOut, maxRollouts: unbounded ? undefined : forGate })
+      : undefined
+
+  const paid = (rollouts = 0): number => (pace?.repeatsItself ? Math.min(rollouts, 1.5 * open) : rollouts)
+  const retries = spec.methods.some(({ name }) => name === 'examples')
+    ? (spec.rounds * spec.exampleRetries * mined) / 3
+    : 0
+  const verdicts =
+    paid(gate?.rolloutsForGain) + (spec.rounds * spec.methods.length - 1) * paid(gate?.rolloutsForNothing)
+  const search = Math.min(2 * mined + retries + verdicts, affordable(shares.search, pace))
+  const report = 2 * sealed * spec.repeats + (spec.retryBaseline && sealed > 0 ? search / 2 : 0)
+  const rollouts = Math.round(Math.min(search + report, affordable(limits, pace)))
+  const detectableGain = gate?.detectableGain ?? null
+  const warnings = [
+    heldIn === 0 && 'No task is held-in, so there is nothing to learn from.',
+    detectableGain === null &&
+      'Nothing could pass: with these tasks and this budget the gate cannot prove even a large gain. Add tasks or raise the budget.',
+    test === 0 && 'No task is in the sealed split "test", so the result will not be measured on fresh tasks.',
+    test > 0 && sealed === 0 && 'The budget is too small to score any sealed task.',
+  ].filter((warning) => warning !== false)
+  return {
+    suite: suite.name,
+    tasks: { heldIn, heldOut, test },
+    mined,
+    sealed,
+    detectableGain,
+    rollouts,
+    ms: pace ? rollouts * pace.ms : null,
+    cost: typeof pace?.cost === 'number' ? rollouts * pace.cost : null,
+    pace,
+    warnings,
+  }
+}

@@ -1,0 +1,88 @@
+import { repeated, runBatch } from '../eval/evaluate.js'
+import { type Difference, difference, type Tally, tally } from '../eval/results.js'
+import type { Outcome, TrialRunner, TrialSpec } from '../eval/runner.js'
+import { mean } from '../eval/statistics.js'
+import { type Task, unseenKinds } from '../eval/suite/suite.js'
+import { passed } from '../eval/trial.js'
+import type { Harness } from '../harness/harness.js'
+import type { CampaignSpec } from './spec.js'
+
+export interface Comparison {
+  before: Tally
+  after: Tally
+  difference: Difference
+}
+
+export interface SealedScores extends Comparison {
+  /** The same two, apart: on kinds that the search saw, and on kinds that occur only in the sealed split. */
+  byKind?: { seen: Comparison; unseen: Comparison }
+  /** Why some trials were not run. */
+  stopped?: string
+}
+
+/** The start harness when it may try again, and a verifier picks its best try. */
+export interface RetryBaseline {
+  /** Tries a task, the first included. */
+  attempts: number
+  /** The tries a task that would match the search's rollouts. More than `attempts` when the budget ran out. */
+  equalAttempts: number
+  rollouts: number
+  passed: number
+  tasks: number
+  score: number
+}
+
+const RETRY_TEMPERATURE = 0.7
+
+/** Scores start and result on fresh trials. Nothing that is learnt here goes back into the search. */
+export async function scoreSealed(
+  runner: TrialRunner,
+  spec: CampaignSpec,
+  result: Harness,
+  tasks: Task[],
+): Promise<SealedScores> {
+  const { start, model, seed, repeats } = spec
+  const starts = repeated({ harness: start, model }, tasks, `sealed/${seed}`, repeats)
+  // In pairs, so that a budget which runs out leaves tasks that both have run.
+  const pairs = starts.flatMap((trial) => (result === start ? [trial] : [trial, { ...trial, harness: result }]))
+  const { outcomes, stopped } = await runBatch(runner, pairs)
+  const of = (harness: Harness): Outcome[] => outcomes.filter((outcome) => outcome.spec.harness === harness)
+  const compare = (chosen: Task[]): Comparison => {
+    const [before, after] = [tally(chosen, of(start)), tally(chosen, of(result))]
+    return { before, after, difference: difference(before.tasks, after.tasks) }
+  }
+  const apart = unseenKinds(runner.options.suite)
+  const [seen, unseen] = [tasks.filter(({ id }) => !apart.has(id)), tasks.filter(({ id }) => apart.has(id))]
+  const byKind = unseen.length > 0 ? { seen: compare(seen), unseen: compare(unseen) } : undefined
+  return { ...compare(tasks), byKind, stopped: stopped?.message }
+}
+
+/** Spreads the search's rollouts over the sealed tasks as retries of the start harness: what plain resampling buys. */
+export async function scoreRetries(
+  runner: TrialRunner,
+  { start: harness, model, seed }: CampaignSpec,
+  { tasks, before, searchRollouts }: { tasks: Task[]; before: Tally; searchRollouts: number },
+): Promise<RetryBaseline> {
+  const scored = before.tasks.filter(({ score }) => score !== null)
+  const equalAttempts = 1 + Math.ceil(searchRollouts / Math.max(1, scored.length))
+  // A greedy harness would repeat its mistake, which would be an unfair baseline.
+  const greedy = (harness.config.model?.temperature ?? (model.embedded ? 0 : 1)) === 0
+  const temperature = greedy ? RETRY_TEMPERATURE : undefined
+  const failing = new Set(scored.filter((task) => task.passed === 0).map(({ id }) => id))
+  let attempts = 1
+  let rollouts = 0
+  while (attempts < equalAttempts && failing.size <= runner.options.budget.rolloutsLeft) {
+    const sample = `resample/${seed}/${attempts}`
+    const specs = tasks
+      .filter(({ id }) => failing.has(id))
+      .map((task): TrialSpec => ({ harness, model, task, sample, temperature }))
+    const { outcomes, stopped } = await runBatch(runner, specs)
+    rollouts += outcomes.length
+    // A round with holes would count a missing try as a failed one.
+    if (stopped || outcomes.some(({ error }) => error)) break
+    for (const { trial } of outcomes) if (trial && passed(trial)) failing.delete(trial.task)
+    attempts++
+  }
+  const score = mean(scored.map(({ id }) => (failing.has(id) ? 0 : 1)))
+  return { attempts, equalAttempts, rollouts, passed: scored.length - failing.size, tasks: scored.length, score }
+}

@@ -1,0 +1,35 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { PawlError } from './errors.js'
+import { writeWhole } from './files.js'
+import { checkVersion } from './journal.js'
+
+/** JSON records by hash, one file each, so that many processes can share the folder without a lock. */
+export class RecordStore<Value extends object> {
+  constructor(
+    private readonly folder: string,
+    private readonly version: number,
+  ) {}
+
+  get(key: string): Value | undefined {
+    const path = this.pathOf(key)
+    if (!existsSync(path)) return undefined
+    const text = readFileSync(path, 'utf8')
+    let record: Value & { version: number }
+    try {
+      record = JSON.parse(text)
+    } catch {
+      throw new PawlError('input', `${path} is damaged. Delete it, and its work is done again.`)
+    }
+    checkVersion(record?.version, this.version, path)
+    return record
+  }
+
+  put(key: string, value: Value): void {
+    writeWhole(this.pathOf(key), `${JSON.stringify({ version: this.version, ...value })}\n`)
+  }
+
+  private pathOf(key: string): string {
+    return join(this.folder, key.slice(0, 2), `${key}.json`)
+  }
+}

@@ -1,0 +1,87 @@
+import type { Tally } from '../eval/results.js'
+import type { CampaignRecord } from '../evolve/campaign.js'
+import type { Comparison, RetryBaseline } from '../evolve/sealed.js'
+import type { Candidate } from '../evolve/search.js'
+import { counted } from '../kernel/text.js'
+import { duration, gainWithInterval, lines, paragraphs, passes, percent, points, spending, table } from './format.js'
+
+type Sealed = NonNullable<CampaignRecord['sealed']>
+
+export const OUTCOMES = { promote: 'kept', reject: 'refused', inconclusive: 'unproven' } as const
+
+export function verdictText({ decision }: Candidate): string {
+  const evidence = decision.rollouts > 0 ? `; ${gainWithInterval(decision)} in the gate` : ''
+  return `${decision.reason}${evidence}`
+}
+
+/** The finding in a sentence that claims no more than the sealed split shows. */
+export function conclusion({ improved, candidates, sealed }: CampaignRecord): string {
+  if (!improved)
+    return `${candidates.length > 0 ? 'No edit was shown to help' : 'No edit was proposed'}, so the harness is unchanged.`
+  if (!sealed?.difference.tasks) return 'The gate kept an edit, but no sealed task measured it.'
+  const { gain, interval } = sealed.difference
+  const measured = `On sealed tasks the result scores ${points(gain)} points (95% interval ${interval.map(points).join(' to ')})`
+  if (interval[0] > 0) return `${measured}.`
+  return interval[1] < 0 ? `${measured}: it is worse there.` : `${measured}: these tasks alone do not rule out luck.`
+}
+
+export function sealedRows(sealed: Sealed, improved: boolean): string[][] {
+  const cell = (scores: Tally): string => `${passes(scores)} ${percent(scores.score).padStart(6)}`
+  const row = (name: string, { before, after }: Comparison): string[] => [
+    name,
+    cell(before),
+    ...(improved ? [cell(after)] : []),
+  ]
+  const { byKind } = sealed
+  return [
+    ['Sealed split', 'start', ...(improved ? ['result'] : [])],
+    row('all tasks', sealed),
+    ...(byKind ? [row('kinds seen in the search', byKind.seen), row('kinds only in test', byKind.unseen)] : []),
+  ]
+}
+
+function retriesText({ attempts, equalAttempts, passed, tasks, score }: RetryBaseline): string {
+  if (attempts === 1)
+    return `The start harness was not given retries: the ${equalAttempts} tries a task that match the search's cost did not fit the budget.`
+  const cost =
+    attempts < equalAttempts
+      ? `short of the ${equalAttempts} that would match the search's rollouts`
+      : "the search's rollouts spent on retries instead"
+  return `The start harness with up to ${attempts} tries a task (${cost}, and the verifier picking) passes ${passed}/${tasks}, ${percent(score)}.`
+}
+
+/** What a reader needs in order to weigh the scores. */
+export function notes({ sealed, improved, spend, ended }: CampaignRecord): string[] {
+  const errors = sealed ? sealed.before.errors + (improved ? sealed.after.errors : 0) : 0
+  const scored = sealed?.before.tasks.length ?? 0
+  const reused = spend.reused > 0 ? ` (${spend.reused} from earlier runs)` : ''
+  return [
+    sealed?.retries && retriesText(sealed.retries),
+    sealed &&
+      scored < sealed.available &&
+      `To fit the budget, ${scored} of the ${sealed.available} sealed tasks were scored.`,
+    sealed?.stopped && `Not every sealed trial was run: ${sealed.stopped}.`,
+    errors > 0 &&
+      `${counted(errors, 'sealed trial')} ended in an error and got no score. The same command runs them again.`,
+    sealed && `This sealed split has been looked at ${sealed.looks === 1 ? 'once' : `${sealed.looks} times`}.`,
+    `The search ended because ${ended}.`,
+    `Spent, the proposer included: ${counted(spend.rollouts, 'rollout')}${reused}, ${spending(spend.usage)}, ${duration(spend.ms)}.`,
+  ].filter((note) => typeof note === 'string')
+}
+
+export function campaignText(record: CampaignRecord): string {
+  const { diff, candidates, sealed, improved } = record
+  const edits = candidates.map((candidate) =>
+    lines(
+      `${OUTCOMES[candidate.decision.verdict].padEnd(9)}${candidate.method}: ${candidate.edit.summary}`,
+      candidate.method === 'examples' && `         ${candidate.edit.origin}`,
+      `         ${verdictText(candidate)}`,
+    ),
+  )
+  return paragraphs(
+    diff.trimEnd(),
+    lines(...edits),
+    sealed && table(sealedRows(sealed, improved)),
+    lines(conclusion(record), ...notes(record)),
+  )
+}

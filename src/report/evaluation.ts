@@ -1,0 +1,96 @@
+import type { Evaluation, SubjectResult } from '../eval/evaluate.js'
+import { countsOf, type TaskResult } from '../eval/results.js'
+import { SPLITS } from '../eval/suite/schema.js'
+import { counted, oneLine } from '../kernel/text.js'
+import { tokensOf } from '../session/messages.js'
+import { duration, gainWithInterval, lines, listed, money, paragraphs, passes, percent, table } from './format.js'
+
+const MAX_TASK_ROWS = 30
+
+function namesOf(results: SubjectResult[]): string[] {
+  const varies = (key: 'harness' | 'model'): boolean => results.some((result) => result[key] !== results[0]?.[key])
+  if (!varies('model')) return results.map(({ harness }) => harness)
+  return results.map(({ harness, model }) => (varies('harness') ? `${harness} on ${model}` : model))
+}
+
+function cell(task?: TaskResult): string {
+  return task ? passes(task) + (task.errors > 0 ? ` (${counted(task.errors, 'error')})` : '') : ''
+}
+
+/** The tasks that did not pass every time. With several subjects, those on which they differ come first. */
+function taskTable({ results }: Evaluation, names: string[]): string | undefined {
+  const rows = (results[0]?.tasks ?? []).map((_, index) => results.map(({ tasks }) => tasks[index] as TaskResult))
+  const differs = (row: TaskResult[]): number => Number(row.some(({ score }) => score !== row[0]?.score))
+  const troubled = rows.filter((row) => row.some(({ failed, errors }) => failed + errors > 0))
+  if (troubled.length === 0) return undefined
+  const shown = troubled.sort((a, b) => differs(b) - differs(a)).slice(0, MAX_TASK_ROWS)
+  const why = ([task]: TaskResult[]): string[] => (results.length > 1 ? [] : [oneLine(task?.failures?.[0] ?? '', 90)])
+  const body = shown.map((row) => [oneLine(row[0]?.id ?? '', 40), ...row.map(cell), ...why(row)])
+  const header = ['task', ...(results.length > 1 ? names : ['passed', 'why it failed'])]
+  const more = troubled.length - shown.length
+  return lines(table([header, ...body], header.length), more > 0 && `... and ${more} more; --json has them all.`)
+}
+
+function summaryTable({ results, repeats }: Evaluation, names: string[]): string {
+  const reliability = <T>(...cells: T[]): T[] => (repeats > 1 ? cells : [])
+  const header = [
+    '',
+    'passed',
+    'rate',
+    '95% interval',
+    ...reliability(`pass@${repeats}`, `all-${repeats}`),
+    'errors',
+    'tokens',
+    'time',
+    'cost',
+  ]
+  const rows = results.map((result, index) => [
+    names[index] ?? '',
+    passes(result),
+    percent(result.score),
+    result.score === null ? '-' : result.interval.map(percent).join(' to '),
+    ...reliability(percent(result.passAtK), percent(result.allKPass)),
+    String(result.errors),
+    tokensOf(result.usage).toLocaleString('en'),
+    duration(result.ms),
+    money(result.usage.cost),
+  ])
+  return table([header, ...rows])
+}
+
+function splitTable({ results }: Evaluation, names: string[]): string | undefined {
+  const splits = SPLITS.filter((split) => results[0]?.tasks.some((task) => task.split === split))
+  const apart = results[0]?.unseenKinds ? ['of those, test-only kinds'] : []
+  if (splits.length + apart.length < 2) return undefined
+  const rows = results.map(({ tasks, unseenKinds }, index) => [
+    names[index] ?? '',
+    ...splits.map((split) => passes(countsOf(tasks.filter((task) => task.split === split)))),
+    ...(unseenKinds ? [passes(unseenKinds)] : []),
+  ])
+  return table([['', ...splits, ...apart], ...rows])
+}
+
+function comparison({ difference }: SubjectResult, name = '', first = ''): string | undefined {
+  if (!difference?.tasks) return undefined
+  const { interval, tasks, better, worse } = difference
+  const luck = interval[0] <= 0 && interval[1] >= 0 ? ', which may be luck' : ''
+  return lines(
+    `${name} against ${first}: ${gainWithInterval(difference)} on ${counted(tasks, 'paired task')}${luck}`,
+    better.length > 0 && `  better on ${better.length}: ${listed(better)}`,
+    worse.length > 0 && `  worse on ${worse.length}: ${listed(worse)}`,
+  )
+}
+
+export function evaluationText(evaluation: Evaluation): string {
+  const { suite, results, repeats, stopped } = evaluation
+  const names = namesOf(results)
+  const models = [...new Set(results.map(({ model }) => model))].join(', ')
+  const size = `${counted(results[0]?.tasks.length ?? 0, 'task')}, ${counted(repeats, 'repeat')}`
+  return paragraphs(
+    taskTable(evaluation, names),
+    lines(`${suite}: ${size}, ${models}, sandbox ${results[0]?.sandbox}`, summaryTable(evaluation, names)),
+    splitTable(evaluation, names),
+    lines(...results.map((result, index) => comparison(result, names[index], names[0]))),
+    stopped && `Not every trial was run: ${stopped}. The same command with a larger budget goes on from here.`,
+  )
+}

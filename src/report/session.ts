@@ -1,0 +1,71 @@
+import { clip, oneLine } from '../kernel/text.js'
+import type { SessionEvent, SessionLog } from '../session/events.js'
+import type { Message, Request, ToolCall } from '../session/messages.js'
+import { summarise } from '../session/turns.js'
+import { duration, lines, paragraphs, spending } from './format.js'
+
+const RESULT_CHARACTERS = 2000
+
+export function callLine({ name, arguments: input }: ToolCall): string {
+  const { command, path } = input
+  const subject = [command, path].filter((value) => typeof value === 'string').join(' ')
+  return `${name}: ${oneLine(subject || JSON.stringify(input), 160)}`
+}
+
+function messageText(message: Message, most = Infinity): string {
+  if (message.role === 'user') return `[user]\n${message.content}`
+  if (message.role === 'tool')
+    return `[${message.name} ${message.isError ? 'error' : 'result'}]\n${clip(message.content.trimEnd(), most)}`
+  return lines(
+    '[assistant]',
+    ...(message.reasoning ?? []).map(({ text }) => text && `(reasoning) ${clip(text, most)}`),
+    message.content,
+    ...(message.toolCalls ?? []).map((call) => `> ${call.name} ${clip(JSON.stringify(call.arguments), most)}`),
+  )
+}
+
+export function requestText({ model, system, tools, messages, prefill }: Request): string {
+  return paragraphs(
+    `[model]\n${JSON.stringify(model)}`,
+    system && `[system]\n${system}`,
+    tools.length > 0 && lines('[tools]', ...tools.map(({ name, description }) => `${name}: ${description}`)),
+    ...messages.map((message) => messageText(message)),
+    prefill && `[assistant, started for it]\n${prefill.text}`,
+  )
+}
+
+function eventText(event: SessionEvent, request: number): string | undefined {
+  switch (event.type) {
+    case 'turn/start':
+      return `-- turn on ${event.data.harness.name} (${event.data.harness.hash}), sandbox ${event.data.sandbox}`
+    case 'turn/end':
+      return `-- ${event.data.status}${event.data.error ? `: ${event.data.error}` : ''}`
+    case 'snapshot':
+      return `-- model ${event.data.model.id}, tools: ${event.data.tools.map(({ name }) => name).join(', ') || 'none'}`
+    case 'examples':
+      return `-- ${event.data.count} messages of worked examples`
+    case 'request':
+      return `-- request ${request}`
+    case 'request/retry':
+      return `-- attempt ${event.data.attempt} failed: ${event.data.error}`
+    case 'warning':
+      return `-- warning: ${event.data.text}`
+    case 'tool/start':
+      return undefined
+    default:
+      return (
+        paragraphs(...(event.surface?.messages ?? []).map((message) => messageText(message, RESULT_CHARACTERS))) ||
+        `-- ${event.type}`
+      )
+  }
+}
+
+export function sessionText({ header, events }: SessionLog): string {
+  const { usage, ms } = summarise(events)
+  let requests = 0
+  return paragraphs(
+    `Session ${header.id} (${header.kind}), ${header.createdAt}${header.folder ? `, in ${header.folder}` : ''}`,
+    ...events.map((event) => eventText(event, event.type === 'request' ? ++requests : requests)),
+    `${spending(usage)}, ${duration(ms)}`,
+  )
+}
