@@ -32,7 +32,10 @@ export class Hooks extends Service {
   }
 
   run<P extends Point>(point: P, input: HookPoints[P]['input'], innermost: () => Output<P>): Output<P> {
-    const chain = [...this.chains[point]].reduceRight<() => Output<P>>((next, hook) => () => hook(input, next), innermost)
+    const chain = [...this.chains[point]].reduceRight<() => Output<P>>(
+      (next, hook) => () => hook(input, next),
+      innermost,
+    )
     return chain()
   }
 }

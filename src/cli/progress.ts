@@ -66,14 +66,18 @@ export class TrialProgress {
   }
 }
 
+const SMALL_FILE_BYTES = 1e7
+
 /** A bar for a download or a conversion. Off a terminal, a line for each tenth. */
 export function loadProgress(): (progress: LoadProgress) => void {
   let shown = ''
   return ({ label, done, total }) => {
     const fraction = total > 0 ? done / total : 1
     const step = `${label} ${Math.floor(fraction * (isLive ? 500 : 10))}`
-    if (step === shown || total < 1e7) return
+    const isWait = total === 1
+    if (step === shown || (total < SMALL_FILE_BYTES && !isWait)) return
     shown = step
+    if (isWait) return note(label)
     const line = `${label} ${bar(fraction)} ${(done / 1e9).toFixed(2)} of ${(total / 1e9).toFixed(2)} GB`
     if (isLive && fraction < 1) return status(line)
     status('')

@@ -67,7 +67,12 @@ export async function measurePace(
 /** The rollouts that all the limits together leave room for. */
 function affordable({ rollouts = Infinity, tokens, cost, seconds }: BudgetLimits, pace?: Pace): number {
   const within = (limit?: number, each?: number | null): number => (limit && each ? Math.floor(limit / each) : Infinity)
-  return Math.min(rollouts, within(tokens, pace?.tokens), within(cost, pace?.cost), within(seconds && seconds * 1000, pace?.ms))
+  return Math.min(
+    rollouts,
+    within(tokens, pace?.tokens),
+    within(cost, pace?.cost),
+    within(seconds && seconds * 1000, pace?.ms),
+  )
 }
 
 /** What a campaign could find and would cost, before it spends. */

@@ -1,6 +1,7 @@
+import { sum } from '../../eval/statistics.js'
 import { EDIT_KINDS, type EditKind, MOVES, RATES, TYPICAL_SHARES } from './edit-kinds.js'
 import type { Arm } from './gate.js'
-import { sum, type TaskScores } from './scores.js'
+import type { TaskScores } from './scores.js'
 
 /** A smaller gain is seldom provable at a bearable cost, so the gate does not chase it. */
 export const WORTHWHILE_GAIN = 0.04

@@ -1,6 +1,7 @@
 // The sequential gate's test. Its error rate rests on this file alone: docs/gate.md has the proof.
+
+import { mean, sum } from '../../eval/statistics.js'
 import type { Random } from '../../kernel/random.js'
-import { mean, sum } from './scores.js'
 
 /**
  * By Ville's inequality, bets with no edge ever multiply their wealth by 25 at most 4% of the time. The bound is nearly

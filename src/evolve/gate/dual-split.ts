@@ -1,6 +1,6 @@
+import { sum } from '../../eval/statistics.js'
 import { fixedRepeats, signOf } from './fixed-repeats.js'
 import type { Gate } from './gate.js'
-import { sum } from './scores.js'
 
 /** Two repeats on both splits. Promotes if neither total falls and one rises. */
 export const dualSplit: Gate = fixedRepeats(2, (changes) => {

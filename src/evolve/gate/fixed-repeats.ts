@@ -1,5 +1,6 @@
+import { mean, sum } from '../../eval/statistics.js'
 import type { Decision, Gate } from './gate.js'
-import { clamp, mean, type Ruling, runTrials, sum, type TaskScores, tasksOf, topUp } from './scores.js'
+import { clamp, type Ruling, runTrials, type TaskScores, tasksOf, topUp } from './scores.js'
 
 const Z_90 = 1.645
 

@@ -1,4 +1,6 @@
 // What can stop an edit whose mean gain is proven. Guards only ever withhold promotion, so they cannot raise its rate.
+
+import { sum } from '../../eval/statistics.js'
 import { type Random, shuffled } from '../../kernel/random.js'
 import { PROOF } from './betting.js'
 import {
@@ -8,7 +10,6 @@ import {
   pairOn,
   type Ruling,
   type Steps,
-  sum,
   type TaskScores,
   topUp,
 } from './scores.js'

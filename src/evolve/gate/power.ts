@@ -1,8 +1,9 @@
+import { mean } from '../../eval/statistics.js'
 import { PawlError } from '../../kernel/errors.js'
 import { type Random, seededRandom, shuffled } from '../../kernel/random.js'
 import { dualSplit } from './dual-split.js'
 import type { Decision, Gate, GateInput } from './gate.js'
-import { clamp, mean } from './scores.js'
+import { clamp } from './scores.js'
 import { strict } from './strict.js'
 
 const POWER = 0.8

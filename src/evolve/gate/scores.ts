@@ -1,4 +1,5 @@
 import pLimit from 'p-limit'
+import { mean } from '../../eval/statistics.js'
 import { PawlError } from '../../kernel/errors.js'
 import type { Arm, Decision, GateInput } from './gate.js'
 
@@ -23,10 +24,6 @@ export type Ruling = Pick<Decision, 'verdict' | 'reason'>
 
 /** Decision logic free of promises: it yields each batch of trials that it wants, and is handed their scores. */
 export type Steps<Result> = Generator<Request[], Result, number[]>
-
-export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)
-
-export const mean = (values: number[]): number => sum(values) / values.length
 
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
 

@@ -1,3 +1,4 @@
+import { mean, sum } from '../../eval/statistics.js'
 import { type Random, seededRandom } from '../../kernel/random.js'
 import { believe, type Outlook, WORTHWHILE_GAIN } from './belief.js'
 import { type Bet, evidenceAbove, evidenceBelow, intervalOf, PROOF, settle, taskDrawer, termsFor } from './betting.js'
@@ -7,14 +8,12 @@ import {
   clamp,
   differences,
   isCompared,
-  mean,
   observedGain,
   pairOn,
   type Request,
   type Ruling,
   runTrials,
   type Steps,
-  sum,
   type TaskScores,
   tasksOf,
 } from './scores.js'

@@ -10,7 +10,8 @@ import type { Brief, Method } from './method.js'
 
 const MAX_WORDS = 40
 const ATTEMPTS = 3
-const MAX_FAILURES_SHOWN = 12
+/** An embedded model reads slowly, and copies from a long list instead of reflecting on it. */
+const MAX_FAILURES_SHOWN = { hosted: 12, embedded: 4 }
 const MAX_EVIDENCE_CHARACTERS = 40_000
 
 /** The rule in a reply: its first line of substance, less any label, cut to whole sentences within the limit. */
@@ -24,7 +25,7 @@ export function ruleIn({ answer, whole }: Pick<ProposerReply, 'answer' | 'whole'
   return sentences.join(' ') || undefined
 }
 
-/** As many failures as fit in about a sixteenth of the proposer's window, which a small model can still take in. */
+/** As many failures as fit in about a sixteenth of the proposer's window. */
 function failuresToShow({ evidence, proposer, seed }: Brief): { shown: Evidence[]; text: string } {
   const room = Math.min(proposer.contextWindow / 4, MAX_EVIDENCE_CHARACTERS)
   const failures = shuffled(
@@ -33,7 +34,7 @@ function failuresToShow({ evidence, proposer, seed }: Brief): { shown: Evidence[
   )
   const shown: Evidence[] = []
   let text = ''
-  for (const failure of failures.slice(0, MAX_FAILURES_SHOWN)) {
+  for (const failure of failures.slice(0, MAX_FAILURES_SHOWN[proposer.embedded ? 'embedded' : 'hosted'])) {
     const longer = `${text}\n\n${describeFailure(failure, room / 5)}`.trim()
     if (shown.length > 0 && longer.length > room) break
     shown.push(failure)
