@@ -1,12 +1,9 @@
-import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
-import { needs } from '../support/machine.js'
+import { MODEL_CACHE, needs } from '../support/machine.js'
 import { ask, startLocal } from '../support/tiny-llama.js'
 
-const cache = fileURLToPath(new URL('../../node_modules/.cache/pawl-models', import.meta.url))
-
 test('SmolLM2-135M answers sensibly, and alike after a reused prefix', { timeout: 600_000 }, async (context) => {
-  const { open } = await startLocal(context, { cache, env: process.env })
+  const { open } = await startLocal(context, { cache: MODEL_CACHE, env: process.env })
   const model = await open('HuggingFaceTB/SmolLM2-135M-Instruct').catch((error) => {
     needs(context, 'Hugging Face', !/^Cannot reach| answered \d+ for /.test(error.message))
     throw error

@@ -2,7 +2,11 @@ import { spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { onTestFinished } from 'vitest'
+
+/** Real models are downloaded once, for all runs of the tests. */
+export const MODEL_CACHE = fileURLToPath(new URL('../../node_modules/.cache/pawl-models', import.meta.url))
 
 /** A folder holding the given files, deleted when the test ends. */
 export function scratch(files = {}) {

@@ -1,0 +1,28 @@
+import { onTestFinished } from 'vitest'
+import { mountAgent, startHost } from '../../src/index.js'
+import { scratch } from './machine.js'
+import { modelServer } from './model-server.js'
+
+export async function testHost(plugins = []) {
+  const home = scratch()
+  const scope = await startHost({ home, env: { PATH: process.env.PATH }, plugins })
+  onTestFinished(() => scope.close())
+  return { host: scope.ctx, home }
+}
+
+/** An agent in this process, from a harness folder's files. `replies` is a script, or the replies before "done". */
+export async function testAgent(harnessFiles, replies, { files = {}, price } = {}) {
+  const { host } = await testHost()
+  const server = await modelServer(Array.isArray(replies) ? (_body, n) => replies[n] ?? 'done' : replies)
+  const model = await host.models.open('openai-compatible/scripted', { baseUrl: server.url, price })
+  const backend = await host.sandboxes.choose({ requested: 'virtual', needsShell: true })
+  const workspace = await backend.open({ network: false })
+  onTestFinished(() => workspace.close())
+  for (const [path, content] of Object.entries(files)) await workspace.files.write(path, content)
+  const session = host.sessions.create({ kind: 'run', title: 'test' })
+  const harness = host.harnesses.load(scratch(harnessFiles))
+  const scope = await mountAgent(host, { harness, model, workspace, session })
+  onTestFinished(() => scope.close())
+  const results = () => session.messages.filter(({ role }) => role === 'tool')
+  return { host, server, workspace, session, scope, results, send: (...args) => scope.ctx.agent.send(...args) }
+}
