@@ -106,10 +106,11 @@ export class Search {
     const proposal = { round, method: method.name, parent: incumbent.hash, hash: candidate.hash, edit }
     emit({ type: 'proposed', proposal })
 
+    const { targets, sifted } = edit
     // The gate probes known failures first, and would give up on an edit that was never aimed at them.
-    const steering = edit.targets.length > 0 ? evidence : []
+    const steering = targets.length > 0 ? evidence : []
     const known = Object.fromEntries(steering.map(({ task, trial }) => [task.id, [trial.score]]))
-    const contest = { ...spec, gate: spec.gate.decide, incumbent, candidate, targets: edit.targets, known }
+    const contest = { ...spec, gate: spec.gate.decide, incumbent, candidate, targets, sifted, known }
     const { verdict, gain, interval, rollouts, reason } = await judge(runner, contest)
     const judged = {
       ...proposal,

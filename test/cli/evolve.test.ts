@@ -110,3 +110,15 @@ test('plan says what could be detected and would be spent, and warns when nothin
   const { stdout } = await pawl('plan', 'few.jsonl', '--max-rollouts', 8)
   expect(stdout).toMatch(/cost unknown.*Warning: Nothing could pass.*Warning: No task is in the sealed split/s)
 })
+
+test.each([
+  [20, false],
+  [4, true],
+])('with %i held-out tasks, what is left of the held-in ones judges examples: %s', async (heldOut, used) => {
+  const server = await modelServer(pupil)
+  const { json } = project({ ...QUIZ_FILES, 'quiz.jsonl': quiz({ heldOut, test: 0 }) })
+  const args = evolve('--method', 'examples', '--rounds', 1, '--max-examples', 2, '--example-retries', 0)
+  expect((await json(args, on(server))).value.improved).toBe(true)
+  const inGate = server.requests.filter((body) => body.messages.length > 2)
+  expect(inGate.some((body) => wordOf(body).startsWith('held-in'))).toBe(used)
+})

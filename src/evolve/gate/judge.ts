@@ -12,6 +12,8 @@ export interface Contest extends Record<Arm, Harness>, Pick<GateInput, 'targets'
   gate: Gate
   model: Model
   seed: number
+  /** Tasks that were searched for examples. */
+  sifted?: string[]
   /** The most tokens that the candidate may use a task, as a multiple of the incumbent's. */
   maxTokenRatio?: number
 }
@@ -19,19 +21,33 @@ export interface Contest extends Record<Arm, Harness>, Pick<GateInput, 'targets'
 export interface Judgement extends Decision {
   /** The candidate's tokens over the incumbent's, on the tasks that both ran. */
   tokenRatio: number | null
-  /** Tasks that were no evidence, because they or their group supplied an example. */
+  /** Tasks that were no evidence, because they or their group supplied an example, or they were sifted. */
   excluded: string[]
   /** The tasks that the gate ran. */
   tasks: { id: string; incumbent: TaskResult; candidate: TaskResult }[]
 }
 
-/** The tasks that can tell these harnesses apart: not sealed, and not shown to either as an example. */
-export function evidenceTasks(suite: Suite, harnesses: Harness[]): { usable: Task[]; excluded: Task[] } {
+/** With fewer other tasks than this, a skewed sample is better than so small a one. */
+const ENOUGH_TASKS = 12
+
+/**
+ * The tasks that can tell these harnesses apart: not sealed, and not shown to either as an example. What is left of
+ * the sifted ones is skewed, since every task that could be mended has been taken out.
+ */
+export function evidenceTasks(
+  suite: Suite,
+  harnesses: Harness[],
+  sifted: string[] = [],
+): { usable: Task[]; excluded: Task[] } {
   const shown = new Set(harnesses.flatMap(({ examples }) => examples.map(({ task }) => task)))
   const groups = new Set(suite.tasks.filter(({ id }) => shown.has(id)).flatMap(({ group }) => group ?? []))
   const isShown = ({ id, group }: Task): boolean => shown.has(id) || (group !== undefined && groups.has(group))
   const open = tasksIn(suite, 'held-in', 'held-out')
-  return { usable: open.filter((task) => !isShown(task)), excluded: open.filter(isShown) }
+  const unshown = open.filter((task) => !isShown(task))
+  const skewed = new Set(sifted)
+  const fair = unshown.filter(({ id }) => !skewed.has(id))
+  const usable = new Set(fair.length >= ENOUGH_TASKS ? fair : unshown)
+  return { usable: [...usable], excluded: open.filter((task) => !usable.has(task)) }
 }
 
 function tokenRatioOf(outcomes: Record<Arm, Outcome[]>): number | null {
@@ -69,7 +85,7 @@ async function guarding(excluded: Task[], decision: Decision, trial: GateInput['
 export async function judge(runner: TrialRunner, contest: Contest): Promise<Judgement> {
   const { gate, model, seed, incumbent, candidate } = contest
   const { suite, budget, concurrency } = runner.options
-  const { usable, excluded } = evidenceTasks(suite, [incumbent, candidate])
+  const { usable, excluded } = evidenceTasks(suite, [incumbent, candidate], contest.sifted)
   const tasks = new Map(suite.tasks.map((task) => [task.id, task]))
   const ids = (chosen: (task: Task) => boolean): string[] =>
     usable

@@ -110,6 +110,7 @@ export const examples: Method = {
       summary: `Show ${counted(chosen.length, 'worked example')}`,
       files: filesOf(chosen),
       targets: [],
+      sifted: fresh.map(({ task }) => task.id),
       origin: originOf(chosen),
     }
   },

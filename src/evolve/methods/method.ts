@@ -10,6 +10,8 @@ export interface Edit {
   files: Record<string, string | null>
   /** Held-in tasks that it is meant to fix. */
   targets: string[]
+  /** Held-in tasks that were searched for examples. The gate judges by others if it can. */
+  sifted?: string[]
   /** Where it came from: which model, and whether the tasks' own answers were read. */
   origin: string
 }
