@@ -1,30 +1,21 @@
 // How often each gate promotes an edit whose true effect is known, and at what cost. No model runs: scores are simulated.
 // Usage: npm run bench:gate -- [decisions a cell] [seed]
-import { z } from 'zod'
 import { sum } from '../src/eval/statistics.js'
 import { gates } from '../src/evolve/gate/gates.js'
 import { type Cell, MIX, MIX_ROLLOUTS, MIXED_SUITE, missedBars, NO_GAIN, REAL_GAIN } from './gate-bars.js'
 import { type Edit, knowing, measure, type Summary } from './gate-worlds.js'
+import { countAndSeed, printHeader, printRow } from './table.js'
 
-const parsed = z
-  .tuple([z.coerce.number().int().positive(), z.coerce.number().int()])
-  .safeParse([process.argv[2] ?? 2000, process.argv[3] ?? 1])
-if (!parsed.success) {
-  console.error('Usage: npm run bench:gate -- [decisions a cell] [seed], both whole numbers')
-  process.exit(2)
-}
-const [decisions, seed] = parsed.data
+const [decisions, seed] = countAndSeed(2000, 'npm run bench:gate -- [decisions a cell] [seed]')
 const misses: string[] = []
 
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`
 const outcome = ({ promoted, rollouts }: Summary): string => `${percent(promoted)} (${rollouts.toFixed(0)})`
-const printRow = (...cells: string[]): void => console.log(`| ${cells.join(' | ')} |`)
 
 /** Prints one table, and returns each cell's results for the sequential, dual-split and strict gates. */
 async function table(title: string, cells: Cell[]): Promise<Map<string, Summary[]>> {
   console.log(`\n### ${title}\n`)
-  printRow('World', 'sequential', 'dualSplit', 'strict', 'Interval covers', 'Bias of gain')
-  printRow(...Array.from({ length: 6 }, () => '---'))
+  printHeader('World', 'sequential', 'dualSplit', 'strict', 'Interval covers', 'Bias of gain')
   const results = new Map<string, Summary[]>()
   for (const cell of cells) {
     const sequential = await measure(gates.sequential, cell.scenario, decisions, seed)

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { packagePath } from '../kernel/files.js'
 import { type Plugin, Registry, servicePlugin } from '../kernel/plugin.js'
 
 export interface PromptSection {
@@ -19,6 +21,11 @@ export class Prompt extends Registry<PromptSection> {
       .filter(Boolean)
       .join('\n\n')
   }
+}
+
+/** A built-in plugin's prompt file. */
+export function readPrompt(name: string): string {
+  return readFileSync(packagePath('presets', 'prompts', `${name}.md`), 'utf8')
 }
 
 /** Fills the `{{name}}` slots of a prompt file in one pass, so that a value is never read as a slot. */

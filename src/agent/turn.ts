@@ -1,6 +1,6 @@
 import { type Delta, type Model, ModelError, type Reply } from '../models/model.js'
 import { generateWithRetries } from '../models/retry.js'
-import type { BrokenCall, NewEvent, Snapshot } from '../session/events.js'
+import type { BrokenCall, EventData, NewEvent, Snapshot } from '../session/events.js'
 import { NO_USAGE, type Request, sumUsage, type ToolCall, type Usage } from '../session/messages.js'
 import { resultEvent } from '../session/repair.js'
 import type { Session } from '../session/session.js'
@@ -64,6 +64,12 @@ export class Turn {
   /** Tells the model something before its next request, so never between a call and its result. */
   say(text: string): void {
     this.inbox.push(text)
+  }
+
+  /** Counts a sub-agent's reply against this turn's limits. */
+  charge(data: EventData['agent/usage']): void {
+    this.log({ type: 'agent/usage', data })
+    this.usage = sumUsage([this.usage, data.usage])
   }
 
   /** Runs the `end` hooks. False when one of them had more to say. */

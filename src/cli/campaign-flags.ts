@@ -1,9 +1,16 @@
-import type { Command } from 'commander'
+import { type Command, InvalidArgumentError } from 'commander'
+
+import { SURFACES, type Surface } from '../evolve/edit/surfaces.js'
 import { gates } from '../evolve/gate/gates.js'
-import { methods } from '../evolve/methods/methods.js'
+import { DEFAULT_METHOD, type Method, methods } from '../evolve/methods.js'
+import { bundles } from '../evolve/select/bundles.js'
+import { each as eachEdit } from '../evolve/select/each.js'
+import { preference } from '../evolve/select/preference.js'
+import type { Selector } from '../evolve/select/selector.js'
 import type { CampaignSpec } from '../evolve/spec.js'
-import type { Price } from '../models/model.js'
+import { PawlError } from '../kernel/errors.js'
 import {
+  each,
   type GateFlags,
   gateFlags,
   integer,
@@ -11,57 +18,120 @@ import {
   type ModelFlags,
   modelFlags,
   oneOf,
-  price,
   type TrialFlags,
   trialFlags,
 } from './flags.js'
+import { type ProposerFlags, proposerFlags } from './proposer.js'
+import { limitsOf } from './trials.js'
 
-export interface CampaignFlags extends ModelFlags, TrialFlags, GateFlags {
+const SELECTORS = { bundles, each: eachEdit }
+const ROUNDS = { unbudgeted: 3, most: 1000 }
+
+export interface CampaignFlags extends ModelFlags, ProposerFlags, TrialFlags, GateFlags {
   harness: string
-  method?: (keyof typeof methods)[]
-  rounds: number
+  method?: string[]
+  selector?: keyof typeof SELECTORS
+  rounds?: number
+  edits: number
   repeats: number
-  maxExamples: number
+  lock?: Surface[]
+  maxGrowth?: number
+  maxExamples?: number
   exampleRetries: number
   allowAnswers?: boolean
+  skill?: string
+  donor?: string[]
+  past?: string
   retryBaseline: boolean
-  proposerModel?: string
-  proposerBaseUrl?: string
-  proposerContextWindow?: number
-  proposerPrice?: Price
   out?: string
   report?: string
 }
 
+export type Choices = Omit<CampaignSpec, 'start' | 'model' | 'proposer' | 'helpers' | 'donors'>
+
+function skillName(text: string): string {
+  if (/^\w[\w.-]{0,63}$/.test(text)) return text
+  throw new InvalidArgumentError("Give the name of the skill's folder, such as playbook.")
+}
+
 /** The flags that `evolve` and `plan` share. */
 export function campaignFlags(command: Command): void {
-  const names = Object.keys(methods)
+  const names = [...methods.keys()]
   command
-    .argument('<suite>', 'a YAML, CSV or JSON Lines file, or file-ops')
     .option('--harness <harness>', 'where to start: a preset, a folder or a hash', 'standard')
-    .option('--method <names>', `one or more of ${names.join(', ')} (default: all)`, listOf(oneOf(names)))
-    .option('--rounds <n>', 'how often each method proposes', integer(1, 1000), 3)
+    .option('--method <names>', `one or more of ${names.join(', ')} (default: ${DEFAULT_METHOD})`, listOf(oneOf(names)))
+    .option(
+      '--selector <name>',
+      "bundles: screen edits, prove them together; each: gate every edit (default: the method's)",
+      oneOf(Object.keys(SELECTORS)),
+    )
+    .option(
+      '--rounds <n>',
+      `how often each method proposes (default: ${ROUNDS.unbudgeted}, or until a budget is spent)`,
+      integer(1, ROUNDS.most),
+    )
+    .option('--edits <n>', 'edits a round, for self-harness and recombine', integer(1, 32), 4)
     .option('--repeats <n>', 'trials of each sealed task', integer(1, 1000), 1)
-    .option('--max-examples <n>', 'the most examples that one edit adds', integer(1, 200), 12)
+    .option('--lock <surfaces>', `what no edit may change: ${SURFACES.join(', ')}`, listOf(oneOf(SURFACES)))
+    .option(
+      '--max-growth <bytes>',
+      'how much the harness may grow (default: 32000, less for a small window)',
+      integer(0),
+    )
+    .option('--max-examples <n>', 'the most examples that one edit adds (default: 12, or 2 a class)', integer(1, 200))
     .option('--example-retries <n>', 'tries of a failed task in search of an example', integer(0, 20), 3)
     .option('--allow-answers', "let held-in tasks' own answers and solutions become examples")
+    .option('--skill <name>', 'the skill that skillopt edits (default: the first, or a new one)', skillName)
+    .option('--donor <harness>', 'a harness whose parts recombine draws on; may be repeated', each)
+    .option('--past <folder>', 'rho learns from the sessions that ran in or under it (default: this one)')
     .option('--no-retry-baseline', 'do not score the start harness with retries at equal cost')
   gateFlags(command)
   modelFlags(command)
-  command
-    .option('--proposer-model <id>', 'a stronger model that writes the rules and makes the retries')
-    .option('--proposer-base-url <url>', 'its server (default: --base-url, if the provider is the same)')
-    .option('--proposer-context-window <tokens>', 'its context window', integer(256))
-    .option('--proposer-price <in,out[,cached]>', 'its price', price)
+  proposerFlags(command)
   trialFlags(command)
 }
 
-export function choicesOf(flags: CampaignFlags): Omit<CampaignSpec, 'start' | 'model' | 'proposer'> {
-  const { rounds, seed, repeats, maxExamples, exampleRetries, retryBaseline, maxTokenRatio } = flags
+export const learnsFromPast = ({ selector }: Pick<Choices, 'selector'>): boolean => selector === preference
+
+/** The published gates are meant to judge every edit. */
+function selectorOf(chosen: Method[], { selector, gate }: CampaignFlags): Selector {
+  const own = chosen.map((method) => method.selector)
+  if (!own.includes(preference)) {
+    return SELECTORS[selector ?? (gate === 'sequential' && own.includes(bundles) ? 'bundles' : 'each')]
+  }
+  if (chosen.length === 1 && !selector) return preference
+  throw new PawlError(
+    'input',
+    'The method "rho" has a model judge its edits, so it goes with no other method and no --selector.',
+  )
+}
+
+function checkMethodFlags(names: string[], flags: CampaignFlags): void {
+  for (const [flag, method] of [
+    ['skill', 'skillopt'],
+    ['donor', 'recombine'],
+    ['past', 'rho'],
+  ] as const) {
+    if (flags[flag] && !names.includes(method)) throw new PawlError('input', `--${flag} goes with --method ${method}.`)
+  }
+  if (names.includes('recombine') && !flags.donor) {
+    throw new PawlError('input', 'The method "recombine" needs harnesses to draw parts from. Name them with --donor.')
+  }
+}
+
+export function choicesOf(flags: CampaignFlags): Choices {
+  const { seed, edits, repeats, maxExamples, exampleRetries, retryBaseline, maxTokenRatio, maxGrowth, skill } = flags
+  const names = flags.method ?? [DEFAULT_METHOD]
+  checkMethodFlags(names, flags)
+  const chosen = names.map((name) => methods.get(name) as Method)
+  const hasBudget = Object.values(limitsOf(flags)).some((limit) => limit !== undefined)
   return {
-    methods: flags.method?.map((name) => methods[name]) ?? Object.values(methods),
+    methods: chosen,
+    selector: selectorOf(chosen, flags),
     gate: { name: flags.gate, decide: gates[flags.gate] },
+    rounds: flags.rounds ?? (hasBudget ? ROUNDS.most : ROUNDS.unbudgeted),
     allowAnswers: flags.allowAnswers ?? false,
-    ...{ rounds, seed, repeats, maxExamples, exampleRetries, retryBaseline, maxTokenRatio },
+    locked: flags.lock ?? [],
+    ...{ seed, edits, repeats, maxExamples, exampleRetries, retryBaseline, maxTokenRatio, maxGrowth, skill },
   }
 }

@@ -9,6 +9,8 @@ import { addEvolve } from './commands/evolve.js'
 import { addGate } from './commands/gate.js'
 import { addHarness } from './commands/harness.js'
 import { addInit } from './commands/init.js'
+import { addLineage } from './commands/lineage.js'
+import { addMine } from './commands/mine.js'
 import { addPlan } from './commands/plan.js'
 import { addRun } from './commands/run.js'
 import { addSessions } from './commands/sessions.js'
@@ -51,6 +53,8 @@ for (const add of [
   addGate,
   addEvolve,
   addPlan,
+  addMine,
+  addLineage,
   addSuite,
   addHarness,
   addSessions,

@@ -5,6 +5,12 @@ import type { LoadProgress } from '../models/model.js'
 import { duration } from '../report/format.js'
 import { bar, isLive, note, status } from './terminal.js'
 
+function markOf({ trial, spec }: Outcome): string {
+  if (!trial) return 'ERROR'
+  if (Object.keys(spec.task.expect).length === 0) return 'done'
+  return passed(trial) ? 'pass' : 'fail'
+}
+
 /** Shows each trial as it ends, and how far the present stage has come. */
 export class TrialProgress {
   private label = ''
@@ -45,7 +51,7 @@ export class TrialProgress {
         : oneLine(trial.failures[0] ?? '', 70)
       if (error) this.errorsShown.add(error.message)
       const cells = [
-        error ? 'ERROR' : passed(trial) ? 'pass ' : 'fail ',
+        markOf(outcome).padEnd(5),
         oneLine(spec.task.id, 40).padEnd(22),
         this.nameOf(outcome),
         trial && duration(trial.ms).padStart(5),

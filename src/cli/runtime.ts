@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { readFolder } from '../harness/folder.js'
 import type { Harness } from '../harness/harness.js'
 import { startHost } from '../harness/host.js'
 import { messageOf, PawlError } from '../kernel/errors.js'
@@ -81,11 +82,6 @@ export function loadHarness({ host }: Runtime, name: string): Harness {
   if (files.size === 0 && Object.keys(config).length === 0) {
     note(`Warning: ${name} holds no harness file, so the model gets no prompt and no tools.`)
   }
-  if ([...files.keys()].some((path) => /^(skills|agents)\//.test(path))) {
-    note(
-      `Warning: the skills and sub-agents of ${name} are kept with it, but this version does not offer them to the model.`,
-    )
-  }
   return harness
 }
 
@@ -102,4 +98,14 @@ export function checkWritable(path: string | undefined, kind: 'file' | 'folder')
   } catch (error) {
     throw new PawlError('input', `Cannot write the ${kind} ${path}: ${messageOf(error)}.`)
   }
+}
+
+/** A folder is overwritten only when what it holds can be had back by its hash. */
+export function checkHarnessOut({ host }: Runtime, out: string | undefined): void {
+  checkWritable(out, 'folder')
+  if (out === undefined || !existsSync(out) || readFolder(out).size === 0 || host.harnesses.holdsCopyOf(out)) return
+  throw new PawlError(
+    'input',
+    `${out} holds harness files that Pawl did not write, and they would be lost. Name a new folder.`,
+  )
 }

@@ -1,6 +1,6 @@
 import { Budget, type BudgetLimits } from '../eval/budget.js'
 import { TrialRunner } from '../eval/runner.js'
-import type { Suite } from '../eval/suite/suite.js'
+import { type Suite, type Task, tasksIn } from '../eval/suite/suite.js'
 import { needsShell } from '../harness/choices.js'
 import type { Harness } from '../harness/harness.js'
 import { PawlError } from '../kernel/errors.js'
@@ -12,6 +12,15 @@ import type { Runtime } from './runtime.js'
 
 export function limitsOf(flags: Partial<TrialFlags>): BudgetLimits {
   return { rollouts: flags.maxRollouts, tokens: flags.maxTokens, cost: flags.maxCost, seconds: flags.maxTime }
+}
+
+export function heldInTasks(suite: Suite): Task[] {
+  const tasks = tasksIn(suite, 'held-in')
+  if (tasks.length > 0) return tasks
+  throw new PawlError(
+    'input',
+    `No task of ${suite.name} is held-in, so there is nothing to learn from. Give some "split: held-in".`,
+  )
 }
 
 export function chooseBackend(

@@ -42,6 +42,19 @@ export class Budget {
     return (this.current.rollouts ?? Infinity) - this.rollouts
   }
 
+  /** The rollouts that all the limits together leave room for, at the pace so far. */
+  get likelyRolloutsLeft(): number {
+    const { tokens, cost, seconds } = this.current
+    const within = (limit: number | undefined, spent: number): number =>
+      limit !== undefined && spent > 0 && this.rollouts > 0 ? (this.rollouts * (limit - spent)) / spent : Infinity
+    return Math.min(
+      this.rolloutsLeft,
+      within(tokens, tokensOf(this.usage)),
+      within(cost, this.knownCost),
+      within(seconds, this.ms / 1000),
+    )
+  }
+
   /** Sets what may be spent in all by the end of the next stage, which lets a campaign keep some back. */
   holdTo(limits: BudgetLimits): void {
     this.current = limits

@@ -5,6 +5,7 @@ import type { Context } from '../kernel/plugin.js'
 import type { Backend, BackendName, Workspace } from '../sandbox/workspace.js'
 import type { Status } from '../session/events.js'
 import type { Usage } from '../session/messages.js'
+import { usageIn } from '../session/turns.js'
 import type { Budget } from './budget.js'
 import type { Suite, Task } from './suite/suite.js'
 import { type Grade, VERIFIER_VERSION, verify } from './verify.js'
@@ -69,10 +70,11 @@ export async function runTurn(
   signal: AbortSignal,
 ): Promise<Ending> {
   spec.session.subscribe((event) => {
-    if (event.type === 'response') budget.charge(event.data.usage)
+    const usage = usageIn(event)
+    if (usage) budget.charge(usage)
   })
   const seconds = spec.harness.config.limits?.seconds ?? DEFAULT_SECONDS
-  const scope = await mountAgent(host, { ...spec, limits: { seconds } })
+  const scope = await mountAgent(host, { ...spec, limits: { ...spec.limits, seconds } })
   try {
     const ending = await scope.ctx.agent.send(prompt, { signal })
     if (ending.status === 'cancelled') throw signal.reason ?? new PawlError('infrastructure', 'The agent was stopped.')

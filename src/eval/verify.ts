@@ -11,9 +11,29 @@ export interface Grade {
   score: number
   /** What did not hold, a line each. */
   failures: string[]
+  /** The kind of the first failure. */
+  cause?: Cause
+  /** What little was wrong there, if it was little. */
+  nearMiss?: string
   /** The verifier's command named a program that is absent. That may be the agent's doing, or the machine's. */
   missingProgram?: boolean
 }
+
+type Cause =
+  'missing file' | 'wrong file content' | 'file left behind' | 'wrong answer' | 'failed check' | 'check timed out'
+
+interface Failure extends Pick<Grade, 'nearMiss'> {
+  cause: Cause
+  text: string
+}
+
+/** Each is a way to be wrong, and what makes two texts equal if that is all. */
+const NEAR_MISSES: [string, (text: string) => string][] = [
+  ['wrong final newline', (text) => text.replace(/\n+$/, '')],
+  ['wrong line endings', (text) => text.replaceAll('\r', '')],
+  ['wrong white space', (text) => text.replace(/\s+/g, '')],
+  ['wrong letter case', (text) => text.toLowerCase()],
+]
 
 const COMMAND_TIMEOUT_MS = 120_000
 const REGEX_TIMEOUT_MS = 2000
@@ -32,19 +52,33 @@ function contrast(found: string, wanted: string): string {
   return `${quoted(found, from)} instead of ${quoted(wanted, from)}`
 }
 
-async function fileFailure(files: Files, path: string, wanted: string): Promise<string | undefined> {
+function nearMissOf(found: string, wanted: string): string | undefined {
+  const [name] = NEAR_MISSES.find(([, blur]) => blur(found) === blur(wanted)) ?? []
+  return (
+    name ??
+    (wanted.trim().length > 3 && found.includes(wanted.trim()) ? 'extra text around what was wanted' : undefined)
+  )
+}
+
+async function fileFailure(files: Files, path: string, wanted: string): Promise<Failure | undefined> {
   try {
-    if (!(await files.kind(path))) return `${path} is missing`
+    if (!(await files.kind(path))) return { cause: 'missing file', text: `${path} is missing` }
     const found = await files.read(path)
-    return found.equals(Buffer.from(wanted)) ? undefined : `${path} holds ${contrast(found.toString(), wanted)}`
+    if (found.equals(Buffer.from(wanted))) return undefined
+    const held = found.toString()
+    return {
+      cause: 'wrong file content',
+      text: `${path} holds ${contrast(held, wanted)}`,
+      nearMiss: nearMissOf(held, wanted),
+    }
   } catch (error) {
-    return `${path} cannot be read: ${messageOf(error)}`
+    return { cause: 'missing file', text: `${path} cannot be read: ${messageOf(error)}` }
   }
 }
 
-async function absenceFailure(files: Files, path: string): Promise<string | undefined> {
+async function absenceFailure(files: Files, path: string): Promise<Failure | undefined> {
   const kind = await files.kind(path).catch(() => 'other')
-  return kind && `${path} should not exist`
+  return kind ? { cause: 'file left behind', text: `${path} should not exist` } : undefined
 }
 
 function matches(pattern: string, text: string): boolean {
@@ -65,14 +99,15 @@ function lastNumber(text: string): number {
   return Number(numbers?.at(-1)?.replaceAll(',', ''))
 }
 
-function answerFailures(said: string, { equals, contains = [], regex, number, tolerance = 0 }: Answer): string[] {
+function answerFailures(said: string, { equals, contains = [], regex, number, tolerance = 0 }: Answer): Failure[] {
   const near = (wanted: number): boolean => Math.abs(lastNumber(said) - wanted) <= tolerance + Math.abs(wanted) * 1e-12
+  const nearMiss = equals === undefined || said === equals ? undefined : nearMissOf(said, equals)
   return [
     equals !== undefined && said !== equals && `the answer is ${contrast(said, equals)}`,
     ...contains.map((part) => !said.includes(part) && `the answer ${quoted(said)} lacks ${quoted(part)}`),
     regex !== undefined && !matches(regex, said) && `the answer ${quoted(said)} does not match /${regex}/`,
     number !== undefined && !near(number) && `the last number in the answer ${quoted(said)} is not ${number}`,
-  ].filter((failure) => failure !== false)
+  ].flatMap((text) => (text ? [{ cause: 'wrong answer', text, nearMiss }] : []))
 }
 
 /** Grades a workspace that the agent has left. */
@@ -95,8 +130,16 @@ export async function verify(
   signal?.throwIfAborted()
   if (ran && ran.exitCode !== 0) {
     const ending = ran.timedOut ? 'timed out' : `exited with ${ran.exitCode}`
-    failures.push(`the check command ${ending}${ran.output.trim() && `: ${oneLine(ran.output.slice(-400), 400)}`}`)
+    const text = `the check command ${ending}${ran.output.trim() && `: ${oneLine(ran.output.slice(-400), 400)}`}`
+    failures.push({ cause: ran.timedOut ? 'check timed out' : 'failed check', text })
   }
   const missingProgram = Boolean(ran && ran.exitCode === COMMAND_NOT_FOUND)
-  return { score: failures.length === 0 ? 1 : 0, failures, ...(missingProgram && { missingProgram }) }
+  const { cause, nearMiss } = failures[0] ?? {}
+  return {
+    score: cause ? 0 : 1,
+    failures: failures.map(({ text }) => text),
+    cause,
+    nearMiss,
+    ...(missingProgram && { missingProgram }),
+  }
 }

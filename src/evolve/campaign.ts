@@ -6,58 +6,24 @@ import { diffHarnesses } from '../harness/diff.js'
 import type { Harness } from '../harness/harness.js'
 import { writeWhole } from '../kernel/files.js'
 import { hashOf } from '../kernel/hash.js'
-import type { BackendName } from '../sandbox/workspace.js'
-import type { Usage } from '../session/messages.js'
-import { type RetryBaseline, type SealedScores, scoreRetries, scoreSealed } from './sealed.js'
-import { type Candidate, Search, type SearchEvent } from './search.js'
-import { type CampaignSpec, sharesOf } from './spec.js'
+import { Ratchet, type RatchetEvent } from './ratchet.js'
+import { CAMPAIGN_VERSION, type CampaignRecord, campaignFolder, saveRecord } from './record.js'
+import { type RetryBaseline, scoreRetries, scoreSealed } from './sealed.js'
+import { Search, type SearchEvent } from './search.js'
+import { type CampaignSpec, sharesOf, suiteHash } from './spec.js'
 
-const CAMPAIGN_VERSION = 1
-
-/** A campaign's lineage and scores. It is stored as `campaign.json`, after each verdict and at the end. */
-export interface CampaignRecord {
-  version: number
-  id: string
-  suite: string
-  model: string
-  proposer: string
-  sandbox: BackendName
-  gate: string
-  methods: string[]
-  seed: number
-  start: { name: string; hash: string }
-  /** The incumbent's hash. */
-  result: string
-  improved: boolean
-  diff: string
-  candidates: Candidate[]
-  /** Why the search ended. Absent while it runs. */
-  ended?: string
-  sealed?: SealedScores & {
-    /** All the tasks of the sealed split, of which a small budget scores a sample. */
-    available: number
-    /** The evals and campaigns that have scored this split, this one included. */
-    looks: number
-    retries?: RetryBaseline
-  }
-  /** Everything, the proposer's replies and the report's trials included. `reused` rollouts came from the store. */
-  spend: { rollouts: number; reused: number; usage: Usage; ms: number }
-}
-
-export type CampaignEvent = SearchEvent | { type: 'sealing'; trials: number } | { type: 'resampling' }
+export type CampaignEvent = SearchEvent | RatchetEvent | { type: 'sealing'; trials: number } | { type: 'resampling' }
 
 /** The same for the same command, so that a resumed campaign keeps its folder. */
 function idOf({ options: { suite, backend, budget } }: TrialRunner, spec: CampaignSpec): string {
-  const { start, model, proposer, methods, gate, ...numbers } = spec
-  const tasks = suite.tasks
-    .map((task) => hashOf([substanceOf(task), task.split, task.group, task.kind, task.mustPass]))
-    .sort()
-  const choices = [start.hash, identityOf(model), identityOf(proposer), methods.map(({ name }) => name), gate.name]
-  return hashOf([tasks, backend.name, budget.limits, choices, numbers]).slice(0, 12)
-}
-
-export function campaignFolder(home: string, id: string): string {
-  return join(home, 'campaigns', id)
+  const { start, model, proposer, helpers, donors, past, methods, selector, gate, ...plain } = spec
+  const harnesses = [start, ...Object.values(helpers), ...donors].map(({ hash }) => hash)
+  const parts = [...methods, selector, gate].map(({ name }) => name)
+  const tasks = [suiteHash(suite), past?.map(substanceOf)]
+  return hashOf([tasks, backend.name, budget.limits, harnesses, [model, proposer].map(identityOf), parts, plain]).slice(
+    0,
+    12,
+  )
 }
 
 /** Searches for a better harness, then measures it against the start on the sealed split. */
@@ -66,10 +32,10 @@ export async function runCampaign(
   spec: CampaignSpec,
   emit: (event: CampaignEvent) => void = () => {},
 ): Promise<{ record: CampaignRecord; result: Harness }> {
-  const { suite, budget, backend, home } = runner.options
+  const { suite, budget, backend, home, host } = runner.options
   const id = idOf(runner, spec)
   const shares = sharesOf(suite, budget.limits, spec.repeats)
-  const search = new Search(runner, spec, shares.mined, (event) => {
+  const ratchet = new Ratchet(runner, spec, spec.past ?? shares.mined, (event) => {
     if (event.type === 'judged') save()
     emit(event)
   })
@@ -78,30 +44,37 @@ export async function runCampaign(
     const record: CampaignRecord = {
       version: CAMPAIGN_VERSION,
       id,
+      savedAt: new Date().toISOString(),
       suite: suite.name,
       model: spec.model.id,
       proposer: spec.proposer.id,
       sandbox: backend.name,
       gate: spec.gate.name,
+      selector: spec.selector.name,
+      basis: spec.past ? 'model preference' : 'verifier',
       methods: spec.methods.map(({ name }) => name),
       seed: spec.seed,
       start: { name: spec.start.name, hash: spec.start.hash },
-      result: search.incumbent.hash,
-      improved: search.incumbent !== spec.start,
-      diff: diffHarnesses(spec.start, search.incumbent),
-      candidates: search.candidates,
+      result: ratchet.incumbent.hash,
+      improved: ratchet.incumbent !== spec.start,
+      diff: diffHarnesses(spec.start, ratchet.incumbent),
+      candidates: ratchet.candidates,
       ...ending,
       spend: { rollouts: budget.rollouts, reused: runner.reused, usage: budget.usage, ms: budget.ms },
     }
-    writeWhole(join(campaignFolder(home, id), 'campaign.json'), `${JSON.stringify(record, null, 2)}\n`)
+    saveRecord(home, record)
     return record
   }
 
+  host.harnesses.save(spec.start)
   budget.holdTo(shares.search)
-  const ended = await search.run()
+  const ended = await new Search(ratchet, emit).run()
+  for (const [name, content] of spec.methods.flatMap((method) => Object.entries(method.artifacts?.(ratchet) ?? {}))) {
+    writeWhole(join(campaignFolder(home, id), name), content)
+  }
   const searchRollouts = budget.rollouts
   budget.holdTo(budget.limits)
-  const result = search.incumbent
+  const result = ratchet.incumbent
   const tasks = shares.sealed
   if (tasks.length === 0) return { record: save({ ended }), result }
 

@@ -1,12 +1,11 @@
 import type { BudgetLimits } from '../eval/budget.js'
-import { runBatch } from '../eval/evaluate.js'
+import { repeated, runBatch } from '../eval/evaluate.js'
 import type { TrialRunner } from '../eval/runner.js'
-import { mean } from '../eval/statistics.js'
+import { mean, sum } from '../eval/statistics.js'
 import { type Suite, tasksIn } from '../eval/suite/suite.js'
 import type { Trial } from '../eval/trial.js'
 import { sumUsage, tokensOf } from '../session/messages.js'
 import { forecast } from './gate/power.js'
-import { miningTrials } from './search.js'
 import { type CampaignSpec, sharesOf } from './spec.js'
 
 /** What one trial takes, measured on a few. */
@@ -36,7 +35,10 @@ export interface Plan {
   warnings: string[]
 }
 
-type PlanSpec = Pick<CampaignSpec, 'methods' | 'gate' | 'rounds' | 'repeats' | 'retryBaseline' | 'exampleRetries'>
+type PlanSpec = Pick<
+  CampaignSpec,
+  'methods' | 'gate' | 'rounds' | 'edits' | 'repeats' | 'retryBaseline' | 'exampleRetries'
+>
 
 /** Runs the first trials that the campaign would mine, so that they are not paid for twice. */
 export async function measurePace(
@@ -47,7 +49,7 @@ export async function measurePace(
   const { suite, budget, concurrency } = runner.options
   const { start: harness, model } = spec
   const tasks = sharesOf(suite, budget.limits, spec.repeats).mined.slice(0, count)
-  const { outcomes } = await runBatch(runner, miningTrials(harness, spec, tasks))
+  const { outcomes } = await runBatch(runner, repeated({ harness, model }, tasks, `mine/${spec.seed}`, 1))
   const trials = outcomes.flatMap(({ trial }): Trial[] => (trial ? [trial] : []))
   const outage = outcomes[0]?.error
   if (trials.length === 0 && outage) throw outage
@@ -94,11 +96,11 @@ export async function planCampaign(suite: Suite, spec: PlanSpec, limits: BudgetL
       : undefined
 
   const paid = (rollouts = 0): number => (pace?.repeatsItself ? Math.min(rollouts, 1.5 * open) : rollouts)
-  const retries = spec.methods.some(({ name }) => name === 'examples')
-    ? (spec.rounds * spec.exampleRetries * mined) / 3
-    : 0
-  const verdicts =
-    paid(gate?.rolloutsForGain) + (spec.rounds * spec.methods.length - 1) * paid(gate?.rolloutsForNothing)
+  const proposers = spec.methods.flatMap((method) => method.proposers)
+  const seeksExamples = proposers.some(({ name }) => name === 'examples')
+  const retries = seeksExamples ? (spec.rounds * spec.exampleRetries * mined) / 3 : 0
+  const candidates = spec.rounds * sum(proposers.map(({ several }) => (several ? spec.edits : 1)))
+  const verdicts = paid(gate?.rolloutsForGain) + (candidates - 1) * paid(gate?.rolloutsForNothing)
   const search = Math.min(2 * mined + retries + verdicts, affordable(shares.search, pace))
   const report = 2 * sealed * spec.repeats + (spec.retryBaseline && sealed > 0 ? search / 2 : 0)
   const rollouts = Math.round(Math.min(search + report, affordable(limits, pace)))

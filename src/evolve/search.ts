@@ -1,127 +1,145 @@
 import { BudgetSpent } from '../eval/budget.js'
-import { repeated, runBatch } from '../eval/evaluate.js'
-import type { TrialRunner, TrialSpec } from '../eval/runner.js'
-import type { Task } from '../eval/suite/suite.js'
-import { passed } from '../eval/trial.js'
-import { type Harness, withFiles } from '../harness/harness.js'
+import { runBatch } from '../eval/evaluate.js'
+import type { Harness } from '../harness/harness.js'
 import { seedOf } from '../kernel/hash.js'
-import type { Decision } from './gate/gate.js'
-import { judge } from './gate/judge.js'
-import type { Edit, Method } from './methods/method.js'
+import { sizeOf } from './edit/bounds.js'
+import type { Candidate } from './lineage.js'
+import type { Cluster } from './mine/clusters.js'
 import { type Evidence, evidenceOf } from './mine/evidence.js'
-import type { CampaignSpec } from './spec.js'
-
-export interface Proposal {
-  round: number
-  method: string
-  parent: string
-  hash: string
-  edit: Edit
-}
-
-export interface Candidate extends Proposal {
-  decision: Decision
-  /** The campaign's rollouts when the verdict fell. */
-  spent: number
-}
+import { Miner } from './mine/miner.js'
+import { failuresIn } from './propose/describe.js'
+import type { Attempt, Brief, Proposer } from './propose/proposer.js'
+import type { Ratchet } from './ratchet.js'
+import type { Selection } from './select/selector.js'
+import { MINING_SHARE } from './spec.js'
 
 export type SearchEvent =
   | { type: 'mining'; harness: Harness; tasks: number }
   | { type: 'mined'; passed: number; failed: number; errors: number }
+  | { type: 'clustered'; clusters: Cluster[] }
   | { type: 'proposing'; round: number; method: string }
   | { type: 'skipped'; method: string; reason: string }
-  | { type: 'proposed'; proposal: Proposal }
-  | { type: 'judged'; candidate: Candidate }
 
-export function miningTrials(
-  harness: Harness,
-  { model, seed }: Pick<CampaignSpec, 'model' | 'seed'>,
-  tasks: Task[],
-): TrialSpec[] {
-  return repeated({ harness, model }, tasks, `mine/${seed}`, 1)
+const IDLE_ROUNDS = 3
+
+function attemptOf({ number, method, hash, parent, edit, diff, outcome, effect, reason }: Candidate): Attempt {
+  return {
+    number,
+    method,
+    hash,
+    parent,
+    edit,
+    diff,
+    outcome,
+    effect,
+    problem: outcome === 'invalid' ? reason : undefined,
+  }
 }
 
 /**
- * The one campaign loop: mine, propose, gate. It keeps no state on disk. Trials and proposers' replies are stored and
+ * The one campaign loop: mine, propose, select. It keeps no state on disk. Trials and helpers' replies are stored and
  * all else follows from the seed, so running it again replays it to where it stopped.
  */
 export class Search {
-  incumbent: Harness
-  readonly candidates: Candidate[] = []
-  private evidence?: Evidence[]
+  private readonly selection: Selection
+  private readonly miner: Miner
+  private minedUnder?: Harness
 
   constructor(
-    private readonly runner: TrialRunner,
-    private readonly spec: CampaignSpec,
-    private readonly mined: Task[],
+    private readonly ratchet: Ratchet,
     private readonly emit: (event: SearchEvent) => void,
   ) {
-    this.incumbent = spec.start
+    this.selection = ratchet.spec.selector.start(ratchet)
+    this.miner = new Miner(ratchet.helper('failure-miner'), ratchet.spec.seed)
   }
 
   /** Returns why it ended. */
   async run(): Promise<string> {
+    const ended = await this.untilSpent(() => this.rounds())
+    await this.untilSpent(async () => this.selection.finish?.())
+    return ended
+  }
+
+  private async untilSpent<T>(work: () => Promise<T>): Promise<T | string> {
     try {
-      for (let round = 1; round <= this.spec.rounds; round++) {
-        for (const method of this.spec.methods) {
-          this.evidence ??= await this.mine()
-          if (this.evidence.every(({ trial }) => passed(trial))) return 'no held-in task fails'
-          if (this.runner.options.budget.rolloutsLeft < 1) throw new BudgetSpent('rollouts')
-          await this.tryEdit(method, round, this.evidence)
-        }
-      }
-      return 'its rounds are done'
+      return await work()
     } catch (error) {
       if (!(error instanceof BudgetSpent)) throw error
-      await this.runner.idle()
+      await this.ratchet.runner.idle()
       return error.message
     }
   }
 
-  private async mine(): Promise<Evidence[]> {
-    this.emit({ type: 'mining', harness: this.incumbent, tasks: this.mined.length })
-    const { outcomes, stopped } = await runBatch(this.runner, miningTrials(this.incumbent, this.spec, this.mined))
+  private async rounds(): Promise<string> {
+    const { spec, candidates } = this.ratchet
+    for (let round = 1; round <= spec.rounds; round++) {
+      const lastFruitful = candidates.findLast(({ outcome }) => outcome !== 'invalid')?.round ?? 0
+      if (round > lastFruitful + IDLE_ROUNDS) return `${IDLE_ROUNDS} rounds in a row gave nothing to try`
+      for (const proposer of spec.methods.flatMap(({ proposers }) => proposers)) {
+        if (this.selection.spare() < 1) return 'too little of the budget is left'
+        const evidence = await this.evidence()
+        if (!spec.past && failuresIn(evidence).length === 0) return 'no held-in task fails'
+        await this.step(proposer, round, evidence)
+      }
+    }
+    return 'its rounds are done'
+  }
+
+  private async step(proposer: Proposer, round: number, evidence: Evidence[]): Promise<void> {
+    this.emit({ type: 'proposing', round, method: proposer.name })
+    const brief = this.briefFor(round, evidence)
+    const edits = await proposer.propose(brief)
+    if ('skipped' in edits) return this.emit({ type: 'skipped', method: proposer.name, reason: edits.skipped })
+    await this.selection.consider(edits.map((edit) => ({ round, proposer, edit, written: brief.head })))
+  }
+
+  private briefFor(round: number, evidence: Evidence[]): Brief {
+    const { ratchet, miner, emit } = this
+    const { spec, runner, head, book, bounds, candidates } = ratchet
+    return {
+      ...spec,
+      ...{ head, evidence, book, runner },
+      history: candidates.filter(({ parts }) => !parts).map(attemptOf),
+      room: bounds.maxSize - sizeOf(head),
+      spare: Math.max(0, this.selection.spare()),
+      seed: seedOf(spec.seed, round),
+      helper: (role) => ratchet.helper(role),
+      async clusters() {
+        const clusters = await miner.clusters(evidence)
+        emit({ type: 'clustered', clusters })
+        return clusters
+      },
+    }
+  }
+
+  /** A task that is shown as an example has nothing more to teach. */
+  private async evidence(): Promise<Evidence[]> {
+    const { runner, book, mined, head, incumbent, line } = this.ratchet
+    const tasks = mined.filter(({ id }) => !head.examples.some(({ task }) => task === id))
+    if (this.minedUnder !== incumbent) {
+      const most = this.minedUnder ? Math.ceil(runner.options.budget.rolloutsLeft * MINING_SHARE) : Infinity
+      await this.mine(tasks.filter((task) => book.on(line, task).length === 0).slice(0, most))
+      this.minedUnder = incumbent
+    }
+    return evidenceOf(
+      runner,
+      tasks.flatMap((task) => book.on(line, task).slice(-1)),
+    )
+  }
+
+  private async mine(tasks: Ratchet['mined']): Promise<void> {
+    const { runner, book, head } = this.ratchet
+    if (tasks.length === 0) return
+    this.emit({ type: 'mining', harness: head, tasks: tasks.length })
+    const { outcomes, stopped } = await runBatch(
+      runner,
+      tasks.map((task) => book.next(head, task)),
+    )
     if (stopped) throw stopped
     const errors = outcomes.flatMap(({ error }) => error ?? [])
     if (errors.length * 2 >= outcomes.length) throw errors[0]
-    const evidence = evidenceOf(this.runner, outcomes)
-    const passes = evidence.filter(({ trial }) => passed(trial)).length
-    this.emit({ type: 'mined', passed: passes, failed: evidence.length - passes, errors: errors.length })
-    return evidence
-  }
-
-  private async tryEdit(method: Method, round: number, evidence: Evidence[]): Promise<void> {
-    const { runner, spec, incumbent, emit } = this
-    emit({ type: 'proposing', round, method: method.name })
-    const refused = this.candidates
-      .filter((earlier) => earlier.method === method.name && earlier.decision.verdict !== 'promote')
-      .map(({ edit }) => edit)
-    const edit = await method.propose({ ...spec, incumbent, evidence, refused, runner, seed: seedOf(spec.seed, round) })
-    if ('skipped' in edit) return emit({ type: 'skipped', method: method.name, reason: edit.skipped })
-    const candidate = withFiles(incumbent, edit.files)
-    if (candidate.hash === incumbent.hash || this.candidates.some(({ hash }) => hash === candidate.hash)) {
-      return emit({ type: 'skipped', method: method.name, reason: 'its edit has been tried' })
-    }
-    runner.options.host.harnesses.save(candidate)
-    const proposal = { round, method: method.name, parent: incumbent.hash, hash: candidate.hash, edit }
-    emit({ type: 'proposed', proposal })
-
-    const { targets, sifted } = edit
-    // The gate probes known failures first, and would give up on an edit that was never aimed at them.
-    const steering = targets.length > 0 ? evidence : []
-    const known = Object.fromEntries(steering.map(({ task, trial }) => [task.id, [trial.score]]))
-    const contest = { ...spec, gate: spec.gate.decide, incumbent, candidate, targets, sifted, known }
-    const { verdict, gain, interval, rollouts, reason } = await judge(runner, contest)
-    const judged = {
-      ...proposal,
-      decision: { verdict, gain, interval, rollouts, reason },
-      spent: runner.options.budget.rollouts,
-    }
-    this.candidates.push(judged)
-    if (verdict === 'promote') {
-      this.incumbent = candidate
-      this.evidence = undefined
-    }
-    emit({ type: 'judged', candidate: judged })
+    book.add(outcomes)
+    const passed = outcomes.filter(({ trial }) => trial?.score === 1).length
+    this.emit({ type: 'mined', passed, failed: outcomes.length - errors.length - passed, errors: errors.length })
   }
 }

@@ -1,16 +1,27 @@
 import type { BudgetLimits } from '../eval/budget.js'
-import { type Suite, type Task, tasksIn } from '../eval/suite/suite.js'
+import type { TrialRunner } from '../eval/runner.js'
+import { type Suite, substanceOf, type Task, tasksIn } from '../eval/suite/suite.js'
+import { VERIFIER_VERSION } from '../eval/verify.js'
 import type { Harness } from '../harness/harness.js'
-import { seedOf } from '../kernel/hash.js'
+import { hashOf, seedOf } from '../kernel/hash.js'
+import { PAWL_VERSION } from '../kernel/version.js'
 import type { Model } from '../models/model.js'
+import type { Role } from './ask.js'
 import type { Gate } from './gate/gate.js'
-import type { Method, MethodOptions } from './methods/method.js'
+import type { Versions } from './lineage.js'
+import type { Method } from './methods.js'
+import type { ProposerOptions } from './propose/proposer.js'
+import type { Selector } from './select/selector.js'
 
-export interface CampaignSpec extends MethodOptions {
+export interface CampaignSpec extends ProposerOptions {
   start: Harness
   model: Model
   proposer: Model
+  helpers: Record<Role, Harness>
   methods: Method[]
+  selector: Selector
+  /** Past sessions to learn from in place of the held-in tasks. Nothing grades them. */
+  past?: Task[]
   gate: { name: string; decide: Gate }
   /** Each method proposes once a round. */
   rounds: number
@@ -20,6 +31,8 @@ export interface CampaignSpec extends MethodOptions {
   /** Whether the report also gives the start harness the search's rollouts as retries. */
   retryBaseline: boolean
   maxTokenRatio?: number
+  /** The bytes that the harness may grow by. */
+  maxGrowth?: number
 }
 
 /** How a budget is divided between the search and the report. */
@@ -32,7 +45,7 @@ export interface Shares {
   search: BudgetLimits
 }
 
-const MINING_SHARE = 1 / 4
+export const MINING_SHARE = 1 / 4
 const SEALED_SHARE = 1 / 3
 
 /** Chosen by a hash of each id, so that neither the seed nor the order in the file picks the tasks. */
@@ -54,5 +67,27 @@ export function sharesOf(suite: Suite, limits: BudgetLimits, repeats: number): S
       cost: part(limits.cost),
       seconds: part(limits.seconds),
     },
+  }
+}
+
+const suiteHashes = new WeakMap<Suite, string>()
+
+/** Of all in a suite that can change a verdict. */
+export function suiteHash(suite: Suite): string {
+  const hashTask = (task: Task): string => hashOf([substanceOf(task), task.split, task.group, task.kind, task.mustPass])
+  const hash = suiteHashes.get(suite) ?? hashOf(suite.tasks.map(hashTask).sort()).slice(0, 16)
+  suiteHashes.set(suite, hash)
+  return hash
+}
+
+export function versionsOf({ options: { suite, backend } }: TrialRunner, spec: CampaignSpec, roles: Role[]): Versions {
+  const { model, proposer, helpers, selector, gate } = spec
+  const harnesses = Object.fromEntries(roles.map((role) => [role, helpers[role].hash]))
+  return {
+    pawl: PAWL_VERSION,
+    model: { id: model.id, origin: model.origin },
+    proposer: { id: proposer.id, origin: proposer.origin, harnesses },
+    selector: `${selector.name} ${selector.version}`,
+    evaluator: { gate: gate.name, verifier: VERIFIER_VERSION, tasks: suiteHash(suite), sandbox: backend.name },
   }
 }

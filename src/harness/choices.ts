@@ -3,6 +3,7 @@ import type { Plugin } from '../kernel/plugin.js'
 import type { KeyPath } from '../kernel/validate.js'
 import { catalogue } from '../plugins/catalogue.js'
 import { FENCED_TOOL } from '../session/fenced.js'
+import { agentsOf, skillsOf } from './documents.js'
 import { type Harness, PLUGIN_FILE } from './harness.js'
 
 /** The harness's own plugins: each one's name, and its file. */
@@ -33,7 +34,17 @@ export function needsShell(harness: Harness): boolean {
   return chosenNames(harness).tools.includes('bash') || ownPlugins(harness).size > 0
 }
 
-/** Refuses a name that nothing answers to. `at` gives the start of a message about a key of `harness.yaml`. */
+export function takesSteps({ config }: Harness): boolean {
+  return config.loop !== 'one-step'
+}
+
+/** Whether the model is offered tools by name, and can act on what they return. */
+export function callsTools(harness: Harness): boolean {
+  const { tools = [], model } = harness.config
+  return takesSteps(harness) && model?.toolCalls !== 'fenced' && (tools.length > 0 || ownPlugins(harness).size > 0)
+}
+
+/** Refuses a name that nothing answers to, and bad front matter. `at` gives the start of a message about a key of `harness.yaml`. */
 export function checkChoices(harness: Harness, at: (path: KeyPath) => string): void {
   const own = [...ownPlugins(harness).keys()]
   const chosen = chosenNames(harness)
@@ -45,6 +56,15 @@ export function checkChoices(harness: Harness, at: (path: KeyPath) => string): v
     throw new PawlError(
       'input',
       `${at([key, index])}"${chosen[key][index]}" is unknown. Choose from: ${known.join(', ')}.`,
+    )
+  }
+  skillsOf(harness)
+  const agents = agentsOf(harness).map(({ name }) => name)
+  for (const [name, { agent }] of Object.entries(harness.config.policies ?? {})) {
+    if (agent === undefined || agents.includes(agent)) continue
+    throw new PawlError(
+      'input',
+      `${at(['policies', name, 'agent'])}There is no sub-agent "${agent}". Write agents/${agent}.md.`,
     )
   }
   if (harness.config.model?.toolCalls === 'fenced' && !needsShell(harness)) {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { policySchema } from '../plugins/policies.js'
 
 export const HARNESS_VERSION = 1
 
@@ -20,6 +21,8 @@ export const configSchema = z.strictObject({
   tools: names.optional(),
   toolDescriptions: z.record(z.string(), z.string()).optional(),
   plugins: names.optional(),
+  policies: z.record(z.string(), policySchema).optional(),
+  shell: z.enum(['persistent', 'fresh']).optional(),
   model: z
     .strictObject({
       temperature: z.number().min(0).max(2).optional(),
@@ -41,10 +44,13 @@ export const configSchema = z.strictObject({
 /** What of `harness.yaml` changes behaviour. */
 export type HarnessConfig = Omit<z.infer<typeof configSchema>, 'version' | 'description' | 'extends'>
 
+export const MAP_KEYS = ['toolDescriptions', 'policies', 'model', 'limits'] as const
+
 /** Maps merge key by key. Lists and single values are replaced. */
 export function mergeConfig(parent: HarnessConfig, child: HarnessConfig): HarnessConfig {
-  const maps = (['toolDescriptions', 'model', 'limits'] as const)
-    .filter((key) => parent[key] && child[key])
-    .map((key) => [key, { ...parent[key], ...child[key] }])
+  const maps = MAP_KEYS.filter((key) => parent[key] && child[key]).map((key) => [
+    key,
+    { ...parent[key], ...child[key] },
+  ])
   return { ...parent, ...child, ...Object.fromEntries(maps) }
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { PawlError } from '../kernel/errors.js'
 import { decodeText, readUserFile, writeWhole } from '../kernel/files.js'
-import { EXAMPLE_FILE, folderOf, type Harness, PLUGIN_FILE } from './harness.js'
+import { EXAMPLE_FILE, folderOf, type Harness, ISOLATED_FILE, PLUGIN_FILE } from './harness.js'
 
 const TOP_FILES = ['harness.yaml', 'system.md', 'rules.md']
 const FOLDERS = ['examples', 'prompts', 'skills', 'agents', 'plugins']
@@ -45,7 +45,8 @@ export function readFolder(root: string): Map<string, Buffer> {
   const files = [...harnessPaths(root)].map(([path, spelt]): [string, Buffer] => {
     const file = join(root, spelt)
     const bytes = readUserFile(file, MAX_FILE_BYTES)
-    const isText = /^harness\.yaml$|\.md$/.test(path) || EXAMPLE_FILE.test(path) || PLUGIN_FILE.test(path)
+    const isText =
+      /^harness\.yaml$|\.md$/.test(path) || [EXAMPLE_FILE, PLUGIN_FILE, ISOLATED_FILE].some((kind) => kind.test(path))
     return [path, isText ? Buffer.from(decodeText(bytes, file).replace(/\r+\n?/g, '\n')) : bytes]
   })
   return new Map(files)

@@ -11,6 +11,7 @@ import type { Workspace } from '../sandbox/workspace.js'
 import type { ModelSettings } from '../session/messages.js'
 import type { Session } from '../session/session.js'
 import { builtInPlugins } from './choices.js'
+import { declaredPlugins } from './declared.js'
 import { exampleMessages } from './examples.js'
 import { type Harness, textOf } from './harness.js'
 import { loadOwnPlugins } from './plugin-code.js'
@@ -23,7 +24,7 @@ export interface AgentSpec {
   /** Is closed with the agent, also when that fails to start. */
   session: Session
   /** These win over the harness's own. */
-  settings?: Pick<ModelSettings, 'temperature' | 'seed' | 'maxOutputTokens'>
+  settings?: Pick<ModelSettings, 'temperature' | 'seed' | 'maxOutputTokens' | 'replySchema'>
   limits?: Limits
 }
 
@@ -42,7 +43,8 @@ function promptFiles(harness: Harness): Plugin {
   }
 }
 
-async function pluginsOf({ harness, model, workspace, session, ...overrides }: AgentSpec): Promise<Plugin[]> {
+async function pluginsOf(host: Context, spec: AgentSpec): Promise<Plugin[]> {
+  const { harness, model, workspace, session, ...overrides } = spec
   const { name, hash, config } = harness
   const limits = { ...config.limits, ...overrides.limits }
   if (limits.cost !== undefined && !model.priced) {
@@ -63,7 +65,10 @@ async function pluginsOf({ harness, model, workspace, session, ...overrides }: A
     offering('model', model),
     offering('workspace', workspace),
   ]
-  return [...given, tools, prompt, hooks, promptFiles(harness), ...builtIn, ...own, agent]
+  const declared = declaredPlugins(harness, limits, (child, log, left) =>
+    mountAgent(host, { ...spec, harness: child, session: log, limits: left }),
+  )
+  return [...given, tools, prompt, hooks, promptFiles(harness), ...builtIn, ...declared, ...own, agent]
 }
 
 /** Starts a harness as an agent with services of its own. `scope.ctx.agent` runs its turns. */
@@ -72,7 +77,7 @@ export async function mountAgent(host: Context, spec: AgentSpec): Promise<Scope>
   let scope: Scope | undefined
   try {
     host.harnesses.save(harness)
-    scope = await boot(await pluginsOf(spec), host)
+    scope = await boot(await pluginsOf(host, spec), host)
     const { tools: mounted } = scope.ctx
     const absent = harness.config.tools?.find((name) => !mounted.get(name))
     if (absent)

@@ -1,6 +1,4 @@
-import { readFileSync } from 'node:fs'
-import { fillTemplate } from '../agent/prompt.js'
-import { packagePath } from '../kernel/files.js'
+import { fillTemplate, readPrompt } from '../agent/prompt.js'
 import type { Plugin } from '../kernel/plugin.js'
 
 /** Tells the model where and when it works. The date is the session's, so that the prompt stays cacheable. */
@@ -8,7 +6,7 @@ export const runtimeContext: Plugin = {
   name: 'runtime-context',
   inject: ['prompt', 'workspace', 'session'],
   apply({ prompt, workspace, session }) {
-    const text = fillTemplate(readFileSync(packagePath('presets', 'prompts', 'runtime-context.md'), 'utf8'), {
+    const text = fillTemplate(readPrompt('runtime-context'), {
       folder: workspace.root,
       platform: workspace.backend === 'virtual' ? 'a simulated bash with the common Unix tools' : process.platform,
       date: session.header.createdAt.slice(0, 10),

@@ -1,7 +1,10 @@
 import type { Tally } from '../eval/results.js'
 import { rateInterval } from '../eval/statistics.js'
-import type { CampaignRecord } from '../evolve/campaign.js'
-import { conclusion, notes, OUTCOMES, sealedRows, verdictText } from './campaign.js'
+import { effectText } from '../evolve/edit/effect.js'
+import type { Candidate } from '../evolve/lineage.js'
+import type { CampaignRecord } from '../evolve/record.js'
+import { conclusion, notes, sealedRows } from './campaign.js'
+import { auditLines, verdictText } from './candidate.js'
 import { type ChartRow, intervalChart } from './charts.js'
 import { listed, passes, percent, points } from './format.js'
 import { Markup, markup } from './markup.js'
@@ -56,28 +59,34 @@ ${body.map((row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</t
 ${flipped('Better', difference.better)}${flipped('Worse', difference.worse)}`
 }
 
-function candidatesSection({ candidates }: CampaignRecord): Markup | undefined {
-  if (candidates.length === 0) return undefined
-  const rows = candidates.map(({ method, decision: { gain, interval, verdict } }, index): ChartRow => {
-    return {
-      label: `${index + 1}. ${method}`,
-      tone: verdict,
-      value: gain,
-      interval,
-      caption: `${points(gain)}, ${OUTCOMES[verdict]}`,
-    }
+function gainsChart(candidates: Candidate[]): Markup | undefined {
+  const rows = candidates.flatMap(({ number, method, outcome, decision }): ChartRow[] => {
+    if (!decision) return []
+    const { gain, interval, verdict } = decision
+    return [
+      { label: `${number}. ${method}`, tone: verdict, value: gain, interval, caption: `${points(gain)}, ${outcome}` },
+    ]
   })
+  if (rows.length === 0) return undefined
   const reach = rows.some(({ interval = [] }) => interval.some((end) => Math.abs(end) > 0.5)) ? 1 : 0.5
   const ticks = [-1, -0.5, 0, 0.5, 1].map((tick) => tick * reach)
-  const details = candidates.map(
-    (candidate, index) => markup`<tr><td>${index + 1}</td>
-<td>${candidate.edit.summary}<br><small class="quiet">${candidate.edit.origin}; harness ${candidate.hash}</small></td>
-<td><b>${OUTCOMES[candidate.decision.verdict]}</b><br><small class="quiet">${verdictText(candidate)}</small></td></tr>`,
-  )
+  return markup`<p class="quiet">The gain over the incumbent in points, for each one that faced the gate. A kept edit's figure leans high, since it was kept for being high.</p>
+${intervalChart('Gains in the gate', rows, { ticks, tickLabel: (tick) => points(tick).replace('.0', '') })}`
+}
+
+function candidatesSection({ candidates }: CampaignRecord): Markup | undefined {
+  if (candidates.length === 0) return undefined
+  const small = (texts: (string | undefined)[]): Markup[] =>
+    texts.filter(Boolean).map((text) => markup`<br><small class="quiet">${text}</small>`)
+  const rows = candidates.map((candidate) => {
+    const { number, edit, hash, outcome, effect } = candidate
+    return markup`<tr><td>${number}</td>
+<td>${edit.summary}${small([...auditLines(edit), edit.origin, hash && `harness ${hash}`])}</td>
+<td><b>${outcome}</b>${small([verdictText(candidate), effectText(effect)])}</td></tr>`
+  })
   return markup`<h2>Candidates</h2>
-<p class="quiet">Each one's gain over the incumbent in points, as the gate saw it. A kept edit's figure leans high, since it was kept for being high.</p>
-${intervalChart('Gains in the gate', rows, { ticks, tickLabel: (tick) => points(tick).replace('.0', '') })}
-<table><tr><th></th><th>Edit</th><th>Verdict</th></tr>${details}</table>`
+${gainsChart(candidates)}
+<table><tr><th></th><th>Edit</th><th>Verdict</th></tr>${rows}</table>`
 }
 
 function diffLine(line: string): Markup {

@@ -1,24 +1,18 @@
 import type { Tally } from '../eval/results.js'
-import type { CampaignRecord } from '../evolve/campaign.js'
+import type { CampaignRecord } from '../evolve/record.js'
 import type { Comparison, RetryBaseline } from '../evolve/sealed.js'
-import type { Candidate } from '../evolve/search.js'
 import { counted } from '../kernel/text.js'
-import { duration, gainWithInterval, lines, paragraphs, passes, percent, points, spending, table } from './format.js'
+import { candidateText } from './candidate.js'
+import { duration, lines, paragraphs, passes, percent, points, spending, table } from './format.js'
 
 type Sealed = NonNullable<CampaignRecord['sealed']>
 
-export const OUTCOMES = { promote: 'kept', reject: 'refused', inconclusive: 'unproven' } as const
-
-export function verdictText({ decision }: Candidate): string {
-  const evidence = decision.rollouts > 0 ? `; ${gainWithInterval(decision)} in the gate` : ''
-  return `${decision.reason}${evidence}`
-}
-
 /** The finding in a sentence that claims no more than the sealed split shows. */
-export function conclusion({ improved, candidates, sealed }: CampaignRecord): string {
+export function conclusion({ improved, candidates, sealed, basis }: CampaignRecord): string {
   if (!improved)
     return `${candidates.length > 0 ? 'No edit was shown to help' : 'No edit was proposed'}, so the harness is unchanged.`
-  if (!sealed?.difference.tasks) return 'The gate kept an edit, but no sealed task measured it.'
+  if (!sealed?.difference.tasks)
+    return `${basis === 'verifier' ? 'The gate kept' : 'A model preferred'} an edit, but no sealed task measured it.`
   const { gain, interval } = sealed.difference
   const measured = `On sealed tasks the result scores ${points(gain)} points (95% interval ${interval.map(points).join(' to ')})`
   if (interval[0] > 0) return `${measured}.`
@@ -51,11 +45,13 @@ function retriesText({ attempts, equalAttempts, passed, tasks, score }: RetryBas
 }
 
 /** What a reader needs in order to weigh the scores. */
-export function notes({ sealed, improved, spend, ended }: CampaignRecord): string[] {
+export function notes({ sealed, improved, spend, ended, basis }: CampaignRecord): string[] {
   const errors = sealed ? sealed.before.errors + (improved ? sealed.after.errors : 0) : 0
   const scored = sealed?.before.tasks.length ?? 0
   const reused = spend.reused > 0 ? ` (${spend.reused} from earlier runs)` : ''
   return [
+    basis === 'model preference' &&
+      "The edits were chosen by model preference: a model's taste in results, which no verifier checked.",
     sealed?.retries && retriesText(sealed.retries),
     sealed &&
       scored < sealed.available &&
@@ -64,23 +60,16 @@ export function notes({ sealed, improved, spend, ended }: CampaignRecord): strin
     errors > 0 &&
       `${counted(errors, 'sealed trial')} ended in an error and got no score. The same command runs them again.`,
     sealed && `This sealed split has been looked at ${sealed.looks === 1 ? 'once' : `${sealed.looks} times`}.`,
-    `The search ended because ${ended}.`,
+    ended ? `The search ended because ${ended}.` : 'The campaign has not finished. The same command resumes it.',
     `Spent, the proposer included: ${counted(spend.rollouts, 'rollout')}${reused}, ${spending(spend.usage)}, ${duration(spend.ms)}.`,
   ].filter((note) => typeof note === 'string')
 }
 
 export function campaignText(record: CampaignRecord): string {
   const { diff, candidates, sealed, improved } = record
-  const edits = candidates.map((candidate) =>
-    lines(
-      `${OUTCOMES[candidate.decision.verdict].padEnd(9)}${candidate.method}: ${candidate.edit.summary}`,
-      candidate.method === 'examples' && `         ${candidate.edit.origin}`,
-      `         ${verdictText(candidate)}`,
-    ),
-  )
   return paragraphs(
     diff.trimEnd(),
-    lines(...edits),
+    lines(...candidates.map(candidateText)),
     sealed && table(sealedRows(sealed, improved)),
     lines(conclusion(record), ...notes(record)),
   )

@@ -50,6 +50,10 @@ function eventText(event: SessionEvent, request: number): string | undefined {
       return `-- attempt ${event.data.attempt} failed: ${event.data.error}`
     case 'warning':
       return `-- warning: ${event.data.text}`
+    case 'policy/fired':
+      return `-- ${event.data.name} fired`
+    case 'agent/usage':
+      return `-- sub-agent ${event.data.name} took a step in session ${event.data.session}`
     case 'tool/start':
       return undefined
     default:

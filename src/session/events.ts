@@ -7,7 +7,7 @@ export interface SessionHeader {
   version: number
   id: string
   createdAt: string
-  kind: 'run' | 'trial' | 'proposer'
+  kind: 'run' | 'trial' | 'proposer' | 'subagent'
   title: string
   /** The user's folder. A trial has none. */
   folder?: string
@@ -51,6 +51,8 @@ export interface EventData {
   response: { finish: 'stop' | 'length' | 'refused'; usage: Usage; broken?: BrokenCall[] }
   'tool/start': { callId: string }
   'tool/result': { callId: string }
+  /** A sub-agent, whose work is in that session, got a reply. */
+  'agent/usage': { name: string; session: string; usage: Usage }
   warning: { text: string }
 }
 

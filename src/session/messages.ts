@@ -48,6 +48,8 @@ export interface ModelSettings {
   toolCalls?: 'native' | 'fenced'
   /** With fenced calls: start a turn's first reply inside a block, and cut it after this many tokens. */
   blockTokens?: number
+  /** A JSON Schema that the reply is held to, where the provider can do that. */
+  replySchema?: Record<string, unknown>
 }
 
 /** The start of a reply, written for the model. */

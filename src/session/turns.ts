@@ -23,13 +23,18 @@ export function transcriptOf(events: readonly SessionEvent[]): Message[] {
   return spoken.flatMap((event) => event.surface?.messages ?? [])
 }
 
+/** What an event cost, if anything. */
+export function usageIn(event: SessionEvent): Usage | undefined {
+  return event.type === 'response' || event.type === 'agent/usage' ? event.data.usage : undefined
+}
+
 export function summarise(events: readonly SessionEvent[]): TurnSummary {
   const responses = events.filter((event) => event.type === 'response')
   return {
     ...lastTurn(events).find((event) => event.type === 'turn/end')?.data,
     answer: responses.at(-1)?.surface?.messages[0]?.content ?? '',
     steps: responses.length,
-    usage: sumUsage(responses.map((event) => event.data.usage)),
+    usage: sumUsage(events.flatMap((event) => usageIn(event) ?? [])),
     ms: (events.at(-1)?.time ?? 0) - (events[0]?.time ?? 0),
   }
 }

@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest'
 import { on, project, promptOf } from '../support/cli.js'
+import { roleOf, staff } from '../support/helpers.js'
 import { modelServer } from '../support/model-server.js'
 import { isMiner, pupil, QUIZ_FILES, quiz, wordOf } from '../support/quiz.js'
 
@@ -86,15 +87,15 @@ test('a killed campaign resumes to the same result, and pays twice only for the 
 })
 
 test.each([1, 7, 40, 90])('a campaign keeps to --max-rollouts %i', async (most) => {
-  const server = await modelServer(learner)
+  const server = await modelServer(staff())
   const { code, value } = await project(QUIZ_FILES).json(evolve('--max-rollouts', most), on(server))
   expect(code).toBe(value.improved ? 0 : 1)
-  expect(server.requests.filter((body) => !isMiner(body)).length).toBe(value.spend.rollouts)
+  expect(server.requests.filter((body) => !roleOf(body)).length).toBe(value.spend.rollouts)
   expect(value.spend.rollouts).toBeLessThanOrEqual(most)
 })
 
 test('no sealed task runs until the search is over', async () => {
-  const server = await modelServer(learner)
+  const server = await modelServer(staff())
   await project(QUIZ_FILES).pawl(evolve(), on(server))
   const sealed = server.requests.map((body) => wordOf(body).startsWith('test-'))
   expect(sealed.indexOf(true)).toBe(sealed.lastIndexOf(false) + 1)

@@ -30,7 +30,7 @@ test.each([
   [{ answer: { number: 3, tolerance: 0.2 } }, { said: '3.14' }, undefined],
   [{ answer: { number: 0 } }, { said: 'none' }, 'the last number in the answer "none" is not 0'],
 ])('%j after %j', async (expectation, agent, failure) => {
-  expect(await grade(expectation, agent)).toEqual({ score: failure ? 0 : 1, failures: failure ? [failure] : [] })
+  expect(await grade(expectation, agent)).toMatchObject({ score: failure ? 0 : 1, failures: failure ? [failure] : [] })
 })
 
 test('a regex that would run for ever is refused', async () => {

@@ -20,7 +20,8 @@ function rendered(context, path) {
 test("the report draws its charts, loads nothing, and keeps a model's and a task's text as text", async (context) => {
   const server = await modelServer((body) => (isMiner(body) ? `Use capitals ${MARKUP}` : pupil(body)))
   const { pawl, folder } = project(FILES)
-  const { stderr } = await pawl('evolve', 'quiz.jsonl', '--harness', 'plain', '--report', 'report.html', on(server))
+  const flags = ['--harness', 'plain', '--method', 'rules', '--report', 'report.html']
+  const { stderr } = await pawl('evolve', 'quiz.jsonl', flags, on(server))
   expect(stderr).not.toContain('\x1b')
   const page = rendered(context, join(folder, 'report.html'))
   expect(page.match(/<svg /g)).toHaveLength(2)

@@ -75,6 +75,7 @@ async function run(runtime: Runtime, flags: DemoFlags): Promise<number> {
     gate: 'sequential',
     rounds: 1,
     repeats: 1,
+    edits: 1,
     maxExamples: 12,
     exampleRetries: 2,
     retryBaseline: false,

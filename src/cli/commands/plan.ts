@@ -1,9 +1,10 @@
 import type { Command } from 'commander'
 import { loadSuite, type Suite } from '../../eval/suite/suite.js'
 import { measurePace, type Pace, planCampaign } from '../../evolve/plan.js'
+import { PawlError } from '../../kernel/errors.js'
 import { planText } from '../../report/plan.js'
 import { PILOT_TRIALS } from '../campaign.js'
-import { type CampaignFlags, campaignFlags, choicesOf } from '../campaign-flags.js'
+import { type CampaignFlags, campaignFlags, choicesOf, learnsFromPast } from '../campaign-flags.js'
 import { integer } from '../flags.js'
 import { TrialProgress } from '../progress.js'
 import { defaultModel, EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
@@ -24,7 +25,10 @@ async function pilot(runtime: Runtime, suite: Suite, flags: PlanFlags): Promise<
 
 async function run(runtime: Runtime, name: string, flags: PlanFlags): Promise<number> {
   const suite = loadSuite(name)
-  const plan = await planCampaign(suite, choicesOf(flags), limitsOf(flags), await pilot(runtime, suite, flags))
+  const choices = choicesOf(flags)
+  if (learnsFromPast(choices))
+    throw new PawlError('input', 'The method "rho" uses no gate, so there is no gain to forecast.')
+  const plan = await planCampaign(suite, choices, limitsOf(flags), await pilot(runtime, suite, flags))
   if (flags.json) printJson(plan)
   else print(planText(plan))
   return EXIT.success
@@ -33,6 +37,7 @@ async function run(runtime: Runtime, name: string, flags: PlanFlags): Promise<nu
 export function addPlan(program: Command): void {
   const command = program
     .command('plan')
+    .argument('<suite>', 'a YAML, CSV or JSON Lines file, or file-ops')
     .description('say what a campaign could detect and would cost, before it spends')
     .option(
       '--pilot <n>',

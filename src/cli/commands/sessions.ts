@@ -63,7 +63,7 @@ export function addSessions(program: Command): void {
   sessions
     .command('list')
     .description('list sessions, newest first')
-    .option('--kind <kind>', 'only run, trial or proposer', oneOf(['run', 'trial', 'proposer']))
+    .option('--kind <kind>', 'only run, trial, proposer or subagent', oneOf(['run', 'trial', 'proposer', 'subagent']))
     .option('--limit <n>', 'the most to list', integer(1))
     .action((flags: Flags) => withStore((store) => list(store, flags)))
   sessions

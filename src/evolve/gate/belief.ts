@@ -63,9 +63,9 @@ const STATES = MOVES.flatMap((apply, move) =>
 
 type State = (typeof STATES)[number]
 
-export function believe(tasks: TaskScores[], shares: number[] = TYPICAL_SHARES): Belief {
+export function believe(tasks: TaskScores[], shares: number[] = TYPICAL_SHARES, worthwhile = WORTHWHILE_GAIN): Belief {
   const groups = groupByTally(tasks, shares)
-  const explanations = explain(groups, tasks.length)
+  const explanations = explain(groups, tasks.length, worthwhile)
   const hope = sum(explanations.map((each) => each.chance * each.hope))
   const noise = coinLikeness(tasks)
   const counts = TYPICAL_SHARES.map((share) => share * TYPICAL_WEIGHT)
@@ -125,14 +125,19 @@ function fitTo(tally: number[], shares: number[]): Pick<Group, 'fit' | 'moments'
   return { fit, moments }
 }
 
-function explain(groups: Group[], size: number): Explanation[] {
-  const fitted = EDIT_KINDS.map((kind) => weigh(kind, groups, size))
+function explain(groups: Group[], size: number, worthwhile: number): Explanation[] {
+  const fitted = EDIT_KINDS.map((kind) => weigh(kind, groups, size, worthwhile))
   const chances = fromLogs(fitted.map(({ log }) => log))
   return fitted.map(({ kind, hope }, index) => ({ kind, hope, chance: at(chances, index) }))
 }
 
 /** The log of a kind's prior times its likelihood, and the chance of a worthwhile gain if the edit is of that kind. */
-function weigh(kind: EditKind, groups: Group[], size: number): { kind: EditKind; log: number; hope: number } {
+function weigh(
+  kind: EditKind,
+  groups: Group[],
+  size: number,
+  worthwhile: number,
+): { kind: EditKind; log: number; hope: number } {
   let log = Math.log(kind.weight)
   let total = 0
   let variance = 0
@@ -145,7 +150,7 @@ function weigh(kind: EditKind, groups: Group[], size: number): { kind: EditKind;
     variance += tasks.length * (dot(chances, moments[2]) / likelihood - gain * gain)
   }
   // The logistic curve stands in for the normal one, and 0.01 for the coarseness of the rates.
-  const z = (total / size - WORTHWHILE_GAIN) / Math.sqrt(variance / size ** 2 + 0.01 ** 2)
+  const z = (total / size - worthwhile) / Math.sqrt(variance / size ** 2 + 0.01 ** 2)
   return { kind, log, hope: 1 / (1 + Math.exp(-1.7 * z)) }
 }
 

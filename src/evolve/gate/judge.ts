@@ -12,7 +12,7 @@ export interface Contest extends Record<Arm, Harness>, Pick<GateInput, 'targets'
   gate: Gate
   model: Model
   seed: number
-  /** Tasks that were searched for examples. */
+  /** Tasks that were searched for the edit. */
   sifted?: string[]
   /** The most tokens that the candidate may use a task, as a multiple of the incumbent's. */
   maxTokenRatio?: number
@@ -82,7 +82,11 @@ async function guarding(excluded: Task[], decision: Decision, trial: GateInput['
 }
 
 /** Puts two harnesses before a gate, on real trials. An outage is thrown: it is no verdict. */
-export async function judge(runner: TrialRunner, contest: Contest): Promise<Judgement> {
+export async function judge(
+  runner: TrialRunner,
+  contest: Contest,
+  onCandidateTrial?: (outcome: Outcome) => void,
+): Promise<Judgement> {
   const { gate, model, seed, incumbent, candidate } = contest
   const { suite, budget, concurrency } = runner.options
   const { usable, excluded } = evidenceTasks(suite, [incumbent, candidate], contest.sifted)
@@ -102,6 +106,7 @@ export async function judge(runner: TrialRunner, contest: Contest): Promise<Judg
     const spec = { harness: contest[arm], model, task: tasks.get(id) as Task, sample: `gate/${seed}/${arm}/${nth}` }
     const done = await runner.run(spec)
     outcomes[arm].push({ spec, trial: done })
+    if (arm === 'candidate') onCandidateTrial?.({ spec, trial: done })
     return done.score
   }
 

@@ -110,11 +110,11 @@ function reasonToStop({
 }
 
 /** The most telling trials among the targets and the tasks with known scores. */
-function bestProbes(outlooks: Outlook[]): Request[] {
+export function bestProbes(outlooks: Outlook[], leastInsight = PROBES.leastInsight): Request[] {
   return outlooks
     .filter(({ task }) => task.target || task.known.length > 0)
     .flatMap(({ task, insight }) => ARMS.map((arm) => ({ arm, task, insight: insight[arm] })))
-    .filter(({ insight }) => insight > PROBES.leastInsight)
+    .filter(({ insight }) => insight > leastInsight)
     .sort((a, b) => b.insight - a.insight)
     .slice(0, PROBES.atOnce)
 }

@@ -3,15 +3,16 @@ import type { Task } from '../../eval/suite/suite.js'
 import type { Trial } from '../../eval/trial.js'
 import { clip, oneLine } from '../../kernel/text.js'
 import { FENCED_TOOL } from '../../session/fenced.js'
-import type { Message, ToolCall } from '../../session/messages.js'
+import type { Message, ToolCall, ToolSpec } from '../../session/messages.js'
 import { transcriptOf } from '../../session/turns.js'
 
-/** A scored held-in trial with what happened in it. Methods see nothing else of a suite. */
+/** A scored held-in trial with what happened in it. Proposers see nothing else of a suite. */
 export interface Evidence {
   task: Task
   trial: Trial
   /** From the model's first reply on. */
   transcript: Message[]
+  tools: ToolSpec[]
 }
 
 /** Outages are left out: they say nothing about the harness. */
@@ -19,7 +20,10 @@ export function evidenceOf(runner: TrialRunner, outcomes: Outcome[]): Evidence[]
   const { sessions } = runner.options.host
   return outcomes.flatMap(({ spec: { task }, trial }) => {
     if (task.split !== 'held-in') throw new Error(`Task ${task.id} is ${task.split}, and must not be mined`)
-    return trial ? [{ task, trial, transcript: transcriptOf(sessions.read(trial.session).events).slice(1) }] : []
+    if (!trial) return []
+    const { events } = sessions.read(trial.session)
+    const tools = events.find((event) => event.type === 'snapshot')?.data.tools ?? []
+    return [{ task, trial, transcript: transcriptOf(events).slice(1), tools }]
   })
 }
 
@@ -35,16 +39,23 @@ function linesOf(message: Message, width: number): string[] {
   return calls.map((call) => `It ran: ${clip(callText(call), width)}`)
 }
 
-/** A failed trial in about `room` characters. A long one keeps its start and its end. */
-export function describeFailure({ task, trial, transcript }: Evidence, room: number): string {
-  const width = Math.max(160, Math.floor(room / 8))
-  const lines = transcript.flatMap((message) => linesOf(message, width))
+const widthFor = (room: number): number => Math.max(160, Math.floor(room / 8))
+
+/** What the agent did, in about `room` characters. A long trial keeps its start and its end. */
+export function describeWork({ trial, transcript }: Evidence, room: number): string {
+  const lines = transcript.flatMap((message) => linesOf(message, widthFor(room)))
   let dropped = 0
   for (let length = lines.join('\n').length; length > room && lines.length > 2; dropped++) {
     length -= lines.splice(lines.length >> 1, 1).join('').length
   }
   if (dropped > 0) lines.splice((lines.length + 1) >> 1, 0, `(${dropped} lines left out)`)
-  const ending = trial.status === 'completed' ? [] : [`It ended with: ${trial.status}`]
-  const verdict = `Wrong because: ${clip(trial.failures.join('; '), width * 2)}`
-  return [`Task: ${clip(task.prompt.trim(), width * 2)}`, ...lines, ...ending, verdict].join('\n')
+  return [...lines, ...(trial.status === 'completed' ? [] : [`It ended with: ${trial.status}`])].join('\n')
+}
+
+/** The task, the work and, if it failed, the verifier's words. */
+export function describeTrial(evidence: Evidence, room: number): string {
+  const { task, trial } = evidence
+  const width = 2 * widthFor(room)
+  const verdict = trial.failures.length > 0 && `Wrong because: ${clip(trial.failures.join('; '), width)}`
+  return [`Task: ${clip(task.prompt.trim(), width)}`, describeWork(evidence, room), verdict].filter(Boolean).join('\n')
 }

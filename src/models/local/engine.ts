@@ -1,5 +1,12 @@
 import { randomInt } from 'node:crypto'
-import type { Llama, LlamaContextSequence, LlamaModel, Token } from 'node-llama-cpp'
+import type {
+  GbnfJsonObjectSchema,
+  Llama,
+  LlamaContextSequence,
+  LlamaGrammarEvaluationState,
+  LlamaModel,
+  Token,
+} from 'node-llama-cpp'
 import pLimit from 'p-limit'
 import { messageOf, PawlError } from '../../kernel/errors.js'
 import { hashOf } from '../../kernel/hash.js'
@@ -118,7 +125,8 @@ export class Engine {
     }
 
     const { temperature = 0, seed = randomInt(2 ** 31) } = request.model
-    const sampling = { temperature, seed: seed >>> 0, yieldEogToken: true }
+    const grammarEvaluationState = await this.grammarFor(request)
+    const sampling = { temperature, seed: seed >>> 0, yieldEogToken: true, grammarEvaluationState }
     let output = 0
     let finished = false
     for await (const token of this.sequence.evaluate(prompt.slice(this.sequence.nextTokenIndex), sampling)) {
@@ -126,6 +134,8 @@ export class Engine {
       output++
       finished = this.model.isEogToken(token)
       if (!finished) advance(decoder.decode(this.vocabulary.bytesOf(token), { stream: true }), false)
+      // The grammar would go on with blank lines.
+      finished ||= grammarEvaluationState !== undefined && isJsonObject(written)
       if (finished || reading.stopped || output >= limit) break
     }
     advance('', true)
@@ -138,6 +148,13 @@ export class Engine {
     }
   }
 
+  private async grammarFor({ model: { replySchema } }: Request): Promise<LlamaGrammarEvaluationState | undefined> {
+    if (!replySchema) return undefined
+    const { LlamaGrammarEvaluationState } = await import('node-llama-cpp')
+    const grammar = await this.model.llama.createGrammarForJsonSchema(replySchema as GbnfJsonObjectSchema)
+    return new LlamaGrammarEvaluationState({ model: this.model, grammar })
+  }
+
   private outputLimit({ model, prefill }: Request, prompt: Token[]): number {
     const room = this.contextWindow - prompt.length
     if (room < 1) {
@@ -147,6 +164,14 @@ export class Engine {
       )
     }
     return Math.min(room, prefill?.maxTokens ?? room, model.maxOutputTokens ?? DEFAULT_OUTPUT_TOKENS)
+  }
+}
+
+function isJsonObject(text: string): boolean {
+  try {
+    return text.trimEnd().endsWith('}') && Boolean(JSON.parse(text))
+  } catch {
+    return false
   }
 }
 

@@ -23,6 +23,7 @@ export function callOptionsOf({ model, system, tools, messages }: Request, vendo
     temperature: model.temperature,
     maxOutputTokens: model.maxOutputTokens,
     seed: model.seed,
+    ...(vendor.takesSchema && model.replySchema && { responseFormat: { type: 'json', schema: model.replySchema } }),
     includeRawChunks: vendor.hasReasoningDetails,
   }
 }

@@ -44,7 +44,8 @@ async function sdkModel({ vendor, model, url, key }: Endpoint, fetch: Connection
       return (await import('@ai-sdk/openai')).createOpenAI(settings).chat(model)
     case 'openai-compatible': {
       const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible')
-      return createOpenAICompatible({ ...settings, name: vendor.name, includeUsage: true }).chatModel(model)
+      const features = { includeUsage: true, supportsStructuredOutputs: vendor.takesSchema }
+      return createOpenAICompatible({ ...settings, ...features, name: vendor.name }).chatModel(model)
     }
   }
 }

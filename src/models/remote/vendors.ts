@@ -16,6 +16,8 @@ export interface Vendor {
   needsReasoningField?: boolean
   /** It signs reasoning in `reasoning_details`, and wants those back. */
   hasReasoningDetails?: boolean
+  /** It takes a JSON Schema as `response_format`. */
+  takesSchema?: boolean
 }
 
 export const VENDORS: Vendor[] = [
@@ -24,6 +26,7 @@ export const VENDORS: Vendor[] = [
     sdk: 'openai-compatible',
     keyVariable: 'OPENAI_COMPATIBLE_API_KEY',
     contextWindow: 32_768,
+    takesSchema: true,
   },
   {
     name: 'openai',
@@ -31,6 +34,7 @@ export const VENDORS: Vendor[] = [
     keyVariable: 'OPENAI_API_KEY',
     hostedAt: 'https://api.openai.com/v1',
     contextWindow: 128_000,
+    takesSchema: true,
   },
   {
     name: 'anthropic',
@@ -56,5 +60,6 @@ export const VENDORS: Vendor[] = [
     contextWindow: 65_536,
     reportsCost: true,
     hasReasoningDetails: true,
+    takesSchema: true,
   },
 ]

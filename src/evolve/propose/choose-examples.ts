@@ -1,5 +1,5 @@
 import type { Example } from '../../harness/examples.js'
-import { wordsOf } from '../../kernel/text.js'
+import { overlap, wordsOf } from '../../kernel/text.js'
 
 export interface Offer {
   example: Example
@@ -25,11 +25,6 @@ function sizeOf(example: Example): number {
   return example.prompt.length + workOf(example).length + results.length
 }
 
-function overlap(a: Set<string>, b: Set<string>): number {
-  const shared = [...a].filter((word) => b.has(word)).length
-  return shared / Math.max(1, a.size + b.size - shared)
-}
-
 /** Few, short and varied: greedily, the offer that is least like those already shown, within `room` characters. */
 export function chooseExamples(offers: Offer[], { most, room }: { most: number; room: number }): Offer[] {
   const longest = offers.reduce((length, { example }) => Math.max(length, workOf(example).length), 1)
@@ -49,9 +44,11 @@ export function chooseExamples(offers: Offer[], { most, room }: { most: number; 
     if (!best) break
     chosen.push(best.offer)
     left -= best.size
+    const { sort } = best.offer
+    const ofSort = chosen.filter((offer) => offer.sort === sort).length
     open = rest.map((other) => {
-      const sameSort = best.offer.sort !== undefined && best.offer.sort === other.offer.sort
-      return { ...other, likeness: Math.max(other.likeness, sameSort ? 1 : overlap(best.words, other.words)) }
+      const sameSort = sort !== undefined && sort === other.offer.sort
+      return { ...other, likeness: Math.max(other.likeness, sameSort ? ofSort : overlap(best.words, other.words)) }
     })
   }
   return chosen

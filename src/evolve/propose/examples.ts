@@ -8,12 +8,14 @@ import { seededRandom, shuffled } from '../../kernel/random.js'
 import { clip, counted } from '../../kernel/text.js'
 import { FENCED_TOOL } from '../../session/fenced.js'
 import { type Evidence, evidenceOf } from '../mine/evidence.js'
+import { labelsOf } from '../mine/signature.js'
 import { chooseExamples, type Offer } from './choose-examples.js'
-import type { Brief, Method } from './method.js'
+import type { Brief, Proposer } from './proposer.js'
 
 const RETRY_TEMPERATURE = 0.7
 const RESULT_CHARACTERS = 400
 const MAX_CHARACTERS = 24_000
+const EXAMPLES = { least: 12, forEachClass: 2, most: 60 }
 
 function offerFor(task: Task, work: Pick<Example, 'source' | 'steps' | 'answer'>, mendsFailure: boolean): Offer {
   const sort = task.kind ?? task.group ?? task.expect.answer?.equals
@@ -56,21 +58,28 @@ function filesOf(offers: Offer[]): Record<string, string> {
   return Object.fromEntries(offers.map(({ example }) => [path(example.task ?? ''), exampleYaml(example)]))
 }
 
-function choose(offers: Offer[], { incumbent, model, maxExamples, seed }: Brief): Offer[] {
+function mostExamples({ maxExamples, evidence }: Brief): number {
+  const classes = labelsOf(evidence.map(({ task }) => task)).size
+  return maxExamples ?? Math.min(EXAMPLES.most, Math.max(EXAMPLES.least, EXAMPLES.forEachClass * classes))
+}
+
+function choose(offers: Offer[], brief: Brief): Offer[] {
+  const { head, model, seed } = brief
   // A character for each token of the window is about a quarter of it.
-  const room = Math.min(model.contextWindow, MAX_CHARACTERS) - JSON.stringify(incumbent.examples).length
-  return chooseExamples(shuffled(offers, seededRandom(seed)), { most: maxExamples, room })
+  const room = Math.min(model.contextWindow, MAX_CHARACTERS) - JSON.stringify(head.examples).length
+  const chosen = chooseExamples(shuffled(offers, seededRandom(seed)), { most: mostExamples(brief), room })
+  while (Buffer.byteLength(Object.values(filesOf(chosen)).join('')) > brief.room && chosen.length > 0) chosen.pop()
+  return chosen
 }
 
 /** Tries failed tasks again, with sampling and with the examples so far in place. */
 async function retry(failed: Task[], shown: Offer[], brief: Brief): Promise<Offer[]> {
   const { runner, proposer: model, seed } = brief
-  const harness = withFiles(brief.incumbent, filesOf(shown))
+  const harness = withFiles(brief.head, filesOf(shown))
   const source = model === brief.model ? 'a retry that passed' : `a retry by ${model.id} that passed`
-  // Half of what is left stays for the gate, without which no example is kept.
-  let allowed = Math.floor(runner.options.budget.rolloutsLeft / 2)
+  let allowed = brief.spare
   const found: Offer[] = []
-  for (let attempt = 0; attempt < brief.exampleRetries && found.length < brief.maxExamples; attempt++) {
+  for (let attempt = 0; attempt < brief.exampleRetries && found.length < mostExamples(brief); attempt++) {
     const open = failed.filter(({ id }) => !found.some(({ example }) => example.task === id)).slice(0, allowed)
     allowed -= open.length
     const sample = `retry/${seed}/${attempt}`
@@ -93,25 +102,28 @@ function originOf(offers: Offer[]): string {
 }
 
 /** Trials that passed become worked examples. It needs no model that can diagnose. */
-export const examples: Method = {
+export const examples: Proposer = {
   name: 'examples',
+  roles: [],
   async propose(brief) {
-    const { incumbent } = brief
-    const fresh = brief.evidence.filter(({ task }) => !incumbent.examples.some((example) => example.task === task.id))
+    const { head, evidence: fresh } = brief
+    if (brief.locked.includes('examples')) return { skipped: 'examples are locked' }
     const own = fresh.flatMap((evidence) => fromTrial(evidence, 'a first try that passed', false))
     const failed = fresh.filter(({ trial }) => !passed(trial)).map(({ task }) => task)
-    const given = brief.allowAnswers ? failed.flatMap((task) => fromAnswerKey(task, incumbent)) : []
+    const given = brief.allowAnswers ? failed.flatMap((task) => fromAnswerKey(task, head)) : []
     const unsolved = failed.filter(({ id }) => !given.some(({ example }) => example.task === id))
     const retried = await retry(unsolved, choose([...own, ...given], brief), brief)
     const chosen = choose([...own, ...given, ...retried], brief)
     if (chosen.length === 0) return { skipped: 'no passing trial is left that is short enough to show' }
     // No targets: the failures that remain are those that retries with examples could not mend either.
-    return {
-      summary: `Show ${counted(chosen.length, 'worked example')}`,
-      files: filesOf(chosen),
-      targets: [],
-      sifted: fresh.map(({ task }) => task.id),
-      origin: originOf(chosen),
-    }
+    return [
+      {
+        summary: `Show ${counted(chosen.length, 'worked example')}`,
+        files: filesOf(chosen),
+        targets: [],
+        sifted: fresh.map(({ task }) => task.id),
+        origin: originOf(chosen),
+      },
+    ]
   },
 }

@@ -1,0 +1,150 @@
+import { resolve } from 'node:path'
+import type { Command } from 'commander'
+import { exportSteps } from '../../evolve/git-export.js'
+import { type Candidate, stepsOf } from '../../evolve/lineage.js'
+import { type CampaignRecord, listRecords } from '../../evolve/record.js'
+import { diffHarnesses } from '../../harness/diff.js'
+import { writeFolder } from '../../harness/folder.js'
+import type { Harness } from '../../harness/harness.js'
+import { PawlError } from '../../kernel/errors.js'
+import { counted } from '../../kernel/text.js'
+import { candidateDetails } from '../../report/candidate.js'
+import { campaignsText, commitMessage, lineageText } from '../../report/lineage.js'
+import { jsonFlag } from '../flags.js'
+import { checkHarnessOut, EXIT, type Runtime, withRuntime } from '../runtime.js'
+import { print, printJson } from '../terminal.js'
+
+interface Flags {
+  json?: boolean
+  campaign?: string
+  branch?: string
+}
+
+/** What a subcommand prints, as a value and as text. */
+type Output = [json: unknown, text: string]
+
+const SHORTEST_HASH = 6
+
+function campaignOf({ home }: Runtime, id?: string): CampaignRecord {
+  const [record, another] = listRecords(home, id)
+  if (id && another) throw new PawlError('input', `More than one campaign's id starts with ${id}. Give more of it.`)
+  if (record) return record
+  const advice = id ? `There is no campaign "${id}". "pawl lineage list" names them.` : 'No campaign has run yet.'
+  throw new PawlError('input', advice)
+}
+
+/** A number counts within one campaign. A hash is looked for in all, the newest first. */
+function candidateOf(runtime: Runtime, name: string, { campaign }: Flags): Candidate {
+  const byHash = name.length >= SHORTEST_HASH
+  const records = byHash && !campaign ? listRecords(runtime.home) : [campaignOf(runtime, campaign)]
+  const found = records
+    .flatMap(({ candidates }) => candidates.toReversed())
+    .find(({ number, hash }) => (byHash ? hash?.startsWith(name) : String(number) === name))
+  if (found) return found
+  throw new PawlError('input', `There is no candidate "${name}". Give a number or a hash from "pawl lineage log".`)
+}
+
+function harnessOf(runtime: Runtime, name: string, flags: Flags): Harness {
+  const { harnesses } = runtime.host
+  if (name === 'start') return harnesses.load(campaignOf(runtime, flags.campaign).start.hash)
+  if (name === 'result') return harnesses.load(campaignOf(runtime, flags.campaign).result)
+  if (name.length >= SHORTEST_HASH) return harnesses.load(name)
+  const { hash, reason } = candidateOf(runtime, name, flags)
+  if (hash) return harnesses.load(hash)
+  throw new PawlError('input', `Candidate ${name} gave no harness: ${reason}.`)
+}
+
+function list({ home }: Runtime): Output {
+  const records = listRecords(home)
+  const summaries = records.map(({ candidates, diff: _diff, sealed: _sealed, ...rest }) => ({
+    ...rest,
+    candidates: candidates.length,
+  }))
+  return [summaries, campaignsText(records)]
+}
+
+function log(runtime: Runtime, [id]: string[], flags: Flags): Output {
+  const record = campaignOf(runtime, id ?? flags.campaign)
+  return [record, lineageText(record)]
+}
+
+function show(runtime: Runtime, [name = '']: string[], flags: Flags): Output {
+  const candidate = candidateOf(runtime, name, flags)
+  return [candidate, candidateDetails(candidate)]
+}
+
+function diff(runtime: Runtime, [first = '', second]: string[], flags: Flags): Output {
+  const parent = (): string =>
+    first === 'result' || first === 'start' ? 'start' : candidateOf(runtime, first, flags).parent
+  const after = harnessOf(runtime, second ?? first, flags)
+  const before = harnessOf(runtime, second ? first : parent(), flags)
+  const patch = diffHarnesses(before, after)
+  return [
+    { before: before.hash, after: after.hash, diff: patch },
+    patch.replace(/\n$/, '') || `Both are ${before.hash}.`,
+  ]
+}
+
+function checkout(runtime: Runtime, [name = '', folder = '']: string[], flags: Flags): Output {
+  const harness = harnessOf(runtime, name, flags)
+  checkHarnessOut(runtime, folder)
+  writeFolder(folder, harness)
+  return [{ hash: harness.hash, folder: resolve(folder) }, `Wrote ${harness.hash} to ${folder}.`]
+}
+
+function toGit(runtime: Runtime, [folder = '']: string[], flags: Flags): Output {
+  const record = campaignOf(runtime, flags.campaign)
+  const { harnesses } = runtime.host
+  const steps = stepsOf(record.candidates).map((step) => ({
+    harness: harnesses.load(step.hash ?? ''),
+    message: commitMessage(record, step),
+  }))
+  if (steps.length === 0)
+    throw new PawlError('input', `Campaign ${record.id} kept no edit, so there is nothing to export.`)
+  const branch = flags.branch ?? `pawl/${record.id}`
+  const commits = exportSteps({
+    harnesses,
+    folder: resolve(folder),
+    branch,
+    start: harnesses.load(record.start.hash),
+    steps,
+  })
+  return [
+    { branch, commits },
+    `The branch ${branch} has ${counted(commits.length, 'new commit')}. Your working tree is untouched.`,
+  ]
+}
+
+export function addLineage(program: Command): void {
+  const lineage = program.command('lineage').description('look at the candidates of past campaigns')
+
+  function add(
+    usage: string,
+    description: string,
+    work: (runtime: Runtime, args: string[], flags: Flags) => Output,
+  ): Command {
+    const command = lineage.command(usage).description(description)
+    if (work !== list) command.option('--campaign <id>', 'which campaign (default: the latest)')
+    jsonFlag(command)
+    return command.action(() =>
+      withRuntime(async (runtime) => {
+        const flags = command.opts<Flags>()
+        const [json, text] = work(runtime, command.args, flags)
+        if (flags.json) printJson(json)
+        else print(text)
+        return EXIT.success
+      }),
+    )
+  }
+
+  add('list', 'list the campaigns, newest first', list)
+  add('log [campaign]', "list a campaign's candidates", log)
+  add('show <candidate>', "print a candidate's edit, evidence, verdict and versions; give its number or hash", show)
+  add('diff <candidate> [other]', 'print what a candidate changed, or how two differ; also "start" and "result"', diff)
+  add('checkout <candidate> <folder>', "write a candidate's harness to a folder", checkout)
+  add(
+    'export <folder>',
+    'commit each kept step to a new git branch; the folder is where the harness lives',
+    toGit,
+  ).option('--branch <name>', "the branch (default: pawl/ and the campaign's id)")
+}

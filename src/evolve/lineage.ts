@@ -1,0 +1,76 @@
+import type { Edit } from './edit/edit.js'
+import type { Effect } from './edit/effect.js'
+import type { Decision } from './gate/gate.js'
+
+export type Fate =
+  /** The gate proved it, alone or in a bundle. */
+  | 'kept'
+  | 'refused'
+  /** The gate could not tell, or the campaign ended first. */
+  | 'unproven'
+  /** It passed the screen, and waits for the gate. */
+  | 'carried'
+  /** It failed the screen. */
+  | 'dropped'
+  /** Taking it out again cost nothing. */
+  | 'pruned'
+  /** It was malformed or out of bounds, and never ran. */
+  | 'invalid'
+  /** A model liked its results best. No verifier had a say. */
+  | 'preferred'
+
+/** Who made and judged a candidate. Verdicts under different versions do not compare. */
+export interface Versions {
+  pawl: string
+  model: { id: string; origin: string }
+  /** `harnesses` has the hash of each miner's, proposer's and judge's harness. */
+  proposer: { id: string; origin: string; harnesses: Record<string, string> }
+  selector: string
+  /** `tasks` is a hash of the suite. */
+  evaluator: { gate: string; verifier: number; tasks: string; sandbox: string }
+}
+
+/** A judge's view of a candidate's results against the incumbent's, from -1 to 1. */
+export interface Preference {
+  mean: number
+  better: number
+  worse: number
+  tasks: number
+}
+
+/** One entry of a campaign's lineage. */
+export interface Candidate {
+  /** From 1. */
+  number: number
+  round: number
+  method: string
+  parent: string
+  /** Absent when the edit gave no harness. */
+  hash?: string
+  edit: Edit
+  diff: string
+  /** The failed trials of its targets. */
+  evidence: { task: string; session: string }[]
+  /** The numbers of the candidates that it merges. */
+  parts?: number[]
+  outcome: Fate
+  reason: string
+  /** A cheap look at held-in tasks, which proves nothing. */
+  screen?: Decision
+  decision?: Decision
+  preference?: Preference
+  effect?: Effect
+  versions: Versions
+  /** The campaign's rollouts when its outcome last changed. */
+  spent: number
+}
+
+export const FATES = { promote: 'kept', reject: 'refused', inconclusive: 'unproven' } as const
+
+export const isAlive = ({ outcome }: Pick<Candidate, 'outcome'>): boolean =>
+  outcome === 'kept' || outcome === 'carried' || outcome === 'preferred'
+
+/** The candidates that became the incumbent, in order. */
+export function stepsOf(candidates: Candidate[]): Candidate[] {
+  return candidates.filter(({ outcome, decision }) => decision?.verdict === 'promote' || outcome === 'preferred')
+}

@@ -1,0 +1,76 @@
+// The parts of a brief as text for a proposer.
+
+import { passed } from '../../eval/trial.js'
+import { PHASES } from '../../harness/declared.js'
+import { agentsOf, skillsOf } from '../../harness/documents.js'
+import { type Harness, textOf } from '../../harness/harness.js'
+import { seededRandom, shuffled } from '../../kernel/random.js'
+import { clip, counted, oneLine } from '../../kernel/text.js'
+import { type Helper, promptOf, roomFor } from '../ask.js'
+import { effectText } from '../edit/effect.js'
+import { isAlive } from '../lineage.js'
+import { describeTrial, type Evidence } from '../mine/evidence.js'
+import type { Attempt } from './proposer.js'
+
+/** An embedded model reads slowly, and copies from a long list instead of reflecting on it. */
+const MOST_SHOWN = { hosted: 12, embedded: 4 }
+
+export const mostShown = ({ model }: Helper): number => MOST_SHOWN[model.embedded ? 'embedded' : 'hosted']
+
+export const failuresIn = (evidence: Evidence[]): Evidence[] => evidence.filter(({ trial }) => !passed(trial))
+
+/** As many of the trials, in random order, as fit in this share of the helper's room. */
+export function sampleTrials(
+  helper: Helper,
+  trials: Evidence[],
+  seed: number,
+  share = 1,
+): { shown: Evidence[]; text: string } {
+  const room = roomFor(helper)
+  const shown: Evidence[] = []
+  let text = ''
+  for (const trial of shuffled(trials, seededRandom(seed)).slice(0, mostShown(helper) * share)) {
+    const longer = `${text}\n\n${describeTrial(trial, room / 5)}`.trim()
+    if (shown.length > 0 && longer.length > room * share) break
+    shown.push(trial)
+    text = longer
+  }
+  return { shown, text }
+}
+
+export function instructionsOf(harness: Harness, { model }: Helper): string {
+  const texts = ['system.md', 'rules.md'].map((file) => clip(textOf(harness, file).trim(), model.contextWindow / 2))
+  return texts.filter(Boolean).join('\n') || '(none)'
+}
+
+export function abilitiesOf({ config }: Harness): string {
+  const tools = config.tools?.length ? `use ${config.tools.join(', ')}` : 'answer in text'
+  return config.loop === 'one-step' ? `${tools}, in a single reply, with no second try.` : `${tools}.`
+}
+
+/** The instructions, then a line for each other part, so that no edit adds what is there. */
+export function describeHarness(harness: Harness, helper: Helper): string {
+  const { policies = {}, limits } = harness.config
+  const phases = Object.keys(PHASES).filter((path) => harness.files.has(path))
+  return [
+    instructionsOf(harness, helper),
+    '',
+    `It can ${abilitiesOf(harness)}`,
+    ...(harness.examples.length > 0 ? [`It is shown ${counted(harness.examples.length, 'worked example')}.`] : []),
+    ...skillsOf(harness).map(({ name, description }) => `Skill ${name}: ${oneLine(description, 200)}`),
+    ...agentsOf(harness).map(({ name, description }) => `Sub-agent ${name}: ${oneLine(description, 200)}`),
+    ...phases.map((path) => `Prompt ${path}: ${oneLine(textOf(harness, path), 400)}`),
+    ...Object.entries(policies).map(([name, policy]) => `Policy ${name}: ${clip(JSON.stringify(policy), 400)}`),
+    ...(limits ? [`Limits: ${JSON.stringify(limits)}`] : []),
+  ].join('\n')
+}
+
+/** The latest edits that came to nothing, as a paragraph of the helper's. Empty when there are none. */
+export function describeRejected(helper: Helper, history: Attempt[]): string {
+  const rejected = history.filter((attempt) => !isAlive(attempt) && !attempt.edit.problem)
+  const lines = rejected.slice(-2 * mostShown(helper)).map(({ edit, problem, effect }) => {
+    const why = problem ?? effectText(effect)
+    return `- ${oneLine(edit.summary, 300)}${why && ` (${why})`}`
+  })
+  return lines.length > 0 ? `${promptOf(helper, 'rejected', { edits: lines.join('\n') })}\n\n` : ''
+}

@@ -1,0 +1,81 @@
+import { z } from 'zod'
+import { runBatch } from '../../eval/evaluate.js'
+import type { Task } from '../../eval/suite/suite.js'
+import { type Harness, textOf } from '../../harness/harness.js'
+import { clip, oneLine } from '../../kernel/text.js'
+import { promptOf, roomFor } from '../ask.js'
+import { compareWork, preferenceOf } from '../compare.js'
+import { askForm, textField } from '../form.js'
+import { describeWork, type Evidence, evidenceOf } from '../mine/evidence.js'
+import { abilitiesOf, mostShown } from './describe.js'
+import type { Brief, Proposer } from './proposer.js'
+
+const VERSIONS_SHOWN = { hosted: 6, embedded: 2 }
+
+/** The first trial of each task, so that a comparison which was made in an earlier round is the same again. */
+async function workOf(harness: Harness, tasks: Task[], { book, runner, spare }: Brief): Promise<Evidence[]> {
+  const missing = tasks.filter((task) => book.on([harness], task).length === 0).slice(0, spare)
+  const { outcomes } = await runBatch(
+    runner,
+    missing.map((task) => book.next(harness, task)),
+  )
+  book.add(outcomes)
+  return evidenceOf(
+    runner,
+    tasks.flatMap((task) => book.on([harness], task).slice(0, 1)),
+  )
+}
+
+/** Each version's prompt, and how the judge found its work against that of the version before. */
+async function historyOf(versions: Harness[], tasks: Task[], brief: Brief): Promise<string> {
+  const [judge, rewriter] = [brief.helper('pair-judge'), brief.helper('prompt-rewriter')]
+  const entries: string[] = []
+  for (const [index, version] of versions.entries()) {
+    const prompt = clip(textOf(version, 'system.md').trim(), roomFor(rewriter)) || '(empty)'
+    entries.push(promptOf(rewriter, 'version', { number: String(index + 1), prompt }))
+    const earlier = versions[index - 1]
+    if (!earlier) continue
+    const comparisons = await compareWork(
+      judge,
+      await workOf(earlier, tasks, brief),
+      await workOf(version, tasks, brief),
+      0,
+    )
+    const { better, worse, tasks: compared } = preferenceOf(comparisons)
+    const reasons = comparisons.filter(({ score }) => score !== 0).map(({ reason }) => `- ${oneLine(reason, 400)}`)
+    const counts = { better: String(better), worse: String(worse), tasks: String(compared) }
+    entries.push(promptOf(rewriter, 'comparison', { ...counts, reasons: reasons.join('\n') }))
+  }
+  return entries.join('\n\n')
+}
+
+/** RHI's proposer: rewrites the system prompt from a judge's comparisons of its consecutive versions, kept or not. */
+export const promptRewrites: Proposer = {
+  name: 'rhi',
+  roles: ['pair-judge', 'prompt-rewriter'],
+  async propose(brief) {
+    if (brief.locked.includes('system')) return { skipped: 'the system prompt is locked' }
+    const helper = brief.helper('prompt-rewriter')
+    const ran = brief.history.filter(({ method, outcome }) => method === this.name && outcome !== 'invalid')
+    const hashes = [ran[0]?.parent, ...ran.map(({ hash }) => hash)].filter((hash) => hash !== undefined)
+    const all = ran.length > 0 ? hashes.map((hash) => brief.runner.options.host.harnesses.load(hash)) : [brief.head]
+    const versions = all.slice(-VERSIONS_SHOWN[helper.model.embedded ? 'embedded' : 'hosted'])
+    const tasks = brief.evidence.slice(0, mostShown(helper)).map(({ task }) => task)
+    const history = await historyOf(versions, tasks, brief)
+    const width = roomFor(helper) / tasks.length
+    const work = (await workOf(versions.at(-1) as Harness, tasks, brief)).map(
+      (evidence) => `Task: ${clip(evidence.task.prompt.trim(), width)}\n${describeWork(evidence, width)}`,
+    )
+    const prompt = promptOf(helper, 'request', { abilities: abilitiesOf(brief.head), history, work: work.join('\n\n') })
+    const { value, problem, origin } = await askForm(
+      helper,
+      prompt,
+      z.object({ prompt: textField(helper, 600) }),
+      brief.seed,
+    )
+    if (!value?.prompt)
+      return [{ summary: 'No rewrite', targets: [], origin, problem: problem ?? 'the proposal is empty' }]
+    const summary = `Rewrite the system prompt: ${oneLine(value.prompt, 300)}`
+    return [{ summary, files: { 'system.md': `${value.prompt}\n` }, targets: [], origin }]
+  },
+}

@@ -1,0 +1,135 @@
+import type { TrialRunner } from '../eval/runner.js'
+import type { Task } from '../eval/suite/suite.js'
+import { diffHarnesses } from '../harness/diff.js'
+import type { Harness } from '../harness/harness.js'
+import type { Helper, Role } from './ask.js'
+import { admit, type Bounds, CLASH, sizeOf } from './edit/bounds.js'
+import { type Edit, fingerprintOf } from './edit/edit.js'
+import { effectOf } from './edit/effect.js'
+import { LeakScreen } from './edit/leaks.js'
+import { judge } from './gate/judge.js'
+import { type Candidate, FATES, type Fate } from './lineage.js'
+import { Scorebook } from './mine/scorebook.js'
+import type { Proposer } from './propose/proposer.js'
+import { type CampaignSpec, versionsOf } from './spec.js'
+
+export interface Proposal {
+  round: number
+  proposer: Pick<Proposer, 'name' | 'roles'>
+  edit: Edit
+  /** The harness that the edit was written for. */
+  written: Harness
+}
+
+/** A proposal that is in the lineage, with the harness that it gave. */
+export interface Entry extends Proposal {
+  record: Candidate
+  harness: Harness
+}
+
+export type RatchetEvent =
+  | { type: 'testing'; candidate: Candidate; by: 'screen' | 'gate' | 'removal' | 'judge' }
+  | { type: 'judged'; candidate: Candidate }
+
+const MAX_GROWTH = 32_000
+
+/** The state of a search, and the moves that a selector makes on it. The incumbent moves only forward. */
+export class Ratchet {
+  /** The incumbent, then the harness after each edit that is carried. */
+  line: Harness[]
+  readonly candidates: Candidate[] = []
+  readonly book: Scorebook
+  readonly bounds: Bounds
+  private readonly tried = new Set<string>()
+
+  constructor(
+    readonly runner: TrialRunner,
+    readonly spec: CampaignSpec,
+    readonly mined: Task[],
+    readonly emit: (event: RatchetEvent) => void,
+  ) {
+    const { start, model, locked, maxGrowth = Math.min(MAX_GROWTH, 2 * model.contextWindow) } = spec
+    this.line = [start]
+    this.book = new Scorebook(spec)
+    this.bounds = { locked, maxSize: sizeOf(start) + maxGrowth, leaks: new LeakScreen(runner.options.suite, mined) }
+  }
+
+  get incumbent(): Harness {
+    return this.line[0] as Harness
+  }
+
+  get head(): Harness {
+    return this.line.at(-1) as Harness
+  }
+
+  helper(role: Role): Helper {
+    return { runner: this.runner, harness: this.spec.helpers[role], model: this.spec.proposer }
+  }
+
+  /** Puts an edit on top of the head. One that may not run is logged as invalid, and gives nothing. */
+  async enter(proposal: Proposal): Promise<Entry | undefined> {
+    const { edit, written } = proposal
+    const { harness, problem } = await admit(this.head, edit, written, this.bounds)
+    const record = this.record(proposal, this.head, harness)
+    const refusal = problem ?? (this.tried.has(fingerprintOf(edit)) ? 'it has been tried' : undefined)
+    if (problem !== CLASH) this.tried.add(fingerprintOf(edit))
+    if (harness && !refusal) return { ...proposal, record, harness }
+    this.settle(record, 'invalid', refusal ?? '')
+    return undefined
+  }
+
+  /** Adds a candidate to the lineage, and stores its harness. */
+  record({ round, proposer, edit }: Omit<Proposal, 'written'>, parent: Harness, harness?: Harness): Candidate {
+    const { host, budget } = this.runner.options
+    const targets = this.mined.filter(({ id }) => edit.targets.includes(id))
+    const trials = targets.flatMap(
+      (task) => this.book.on(this.line, task).findLast(({ trial }) => trial.score < 1) ?? [],
+    )
+    if (harness) for (const each of [parent, harness]) host.harnesses.save(each)
+    const record: Candidate = {
+      number: this.candidates.length + 1,
+      round,
+      method: proposer.name,
+      parent: parent.hash,
+      hash: harness?.hash,
+      edit,
+      diff: harness ? diffHarnesses(parent, harness) : '',
+      evidence: trials.map(({ trial: { task, session } }) => ({ task, session })),
+      outcome: 'unproven',
+      reason: 'the campaign ended before it was judged',
+      versions: versionsOf(this.runner, this.spec, proposer.roles),
+      spent: budget.rollouts,
+    }
+    this.candidates.push(record)
+    return record
+  }
+
+  settle(record: Candidate, outcome: Fate, reason: string): void {
+    Object.assign(record, { outcome, reason, spent: this.runner.options.budget.rollouts })
+    this.emit({ type: 'judged', candidate: record })
+  }
+
+  /** Notes what the edit has been seen to do. */
+  observe({ record, edit, harness }: Entry): void {
+    const trials = this.book.of(harness.hash).map(({ trial }) => trial)
+    record.effect = effectOf(edit, harness, trials, this.runner.options.host.sessions)
+  }
+
+  /** Puts a candidate before the gate, and makes it the incumbent if it is promoted. */
+  async prove(entry: Entry, seed: number): Promise<Fate> {
+    const { runner, spec, incumbent, book } = this
+    const { record, harness: candidate, edit } = entry
+    const { targets, sifted } = edit
+    this.emit({ type: 'testing', candidate: record, by: 'gate' })
+    // The gate probes known failures first, and would give up on an edit that was never aimed at them.
+    const known = book.scores([incumbent], targets.length > 0 ? this.mined : [])
+    const contest = { ...spec, seed, gate: spec.gate.decide, incumbent, candidate, targets, sifted, known }
+    // Only the candidate's trials are learnt from: the incumbent's are shared with its next challengers.
+    const { verdict, gain, interval, rollouts, reason } = await judge(runner, contest, (one) => book.add([one]))
+    record.decision = { verdict, gain, interval, rollouts, reason }
+    if (!record.parts) this.observe(entry)
+    if (verdict === 'promote') this.line = [candidate]
+    this.settle(record, FATES[verdict], reason)
+    return record.outcome
+  }
+}

@@ -1,0 +1,20 @@
+import type { Selector } from './selector.js'
+
+/** Gates every edit by itself. A second winner of a round is gated on top of the first, and so merged with it. */
+export const each: Selector = {
+  name: 'each',
+  version: 1,
+  start(ratchet) {
+    const { budget } = ratchet.runner.options
+    return {
+      // Half of what is left stays for the gate, without which nothing is kept.
+      spare: () => Math.floor(budget.rolloutsLeft / 2),
+      async consider(proposals) {
+        for (const proposal of proposals) {
+          const entry = await ratchet.enter(proposal)
+          if (entry) await ratchet.prove(entry, ratchet.spec.seed)
+        }
+      },
+    }
+  },
+}

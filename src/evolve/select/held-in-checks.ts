@@ -1,0 +1,72 @@
+// Cheap looks at an edit. They steer the search and prove nothing, so they use held-in tasks alone.
+
+import { sum } from '../../eval/statistics.js'
+import type { Task } from '../../eval/suite/suite.js'
+import type { Harness } from '../../harness/harness.js'
+import { applyChanges } from '../edit/edit.js'
+import type { Decision } from '../gate/gate.js'
+import { evidenceTasks } from '../gate/judge.js'
+import { screen } from '../gate/screen.js'
+import type { Entry, Ratchet } from '../ratchet.js'
+
+const REMOVAL_PAIRS = 6
+
+function usableTasks({ runner, mined }: Ratchet, harnesses: Harness[]): Task[] {
+  const usable = new Set(evidenceTasks(runner.options.suite, harnesses).usable)
+  return mined.filter((task) => usable.has(task))
+}
+
+async function score({ runner, book }: Ratchet, harness: Harness, task: Task): Promise<number> {
+  const spec = book.next(harness, task)
+  const trial = await runner.run(spec)
+  book.add([{ spec, trial }])
+  return trial.score
+}
+
+export async function screenEdit(
+  ratchet: Ratchet,
+  { harness, edit, record }: Entry,
+  maxRollouts: number,
+): Promise<Decision> {
+  const { head, line, book, spec, runner } = ratchet
+  const tasks = usableTasks(ratchet, [head, harness])
+  if (tasks.length === 0)
+    return { verdict: 'promote', reason: 'no held-in task can screen it', gain: 0, interval: [-1, 1], rollouts: 0 }
+  ratchet.emit({ type: 'testing', candidate: record, by: 'screen' })
+  const byId = new Map(tasks.map((task) => [task.id, task]))
+  return screen({
+    heldIn: [...byId.keys()],
+    heldOut: [],
+    targets: edit.targets,
+    known: book.scores(line, tasks),
+    maxRollouts,
+    concurrency: spec.model.embedded ? 1 : runner.options.concurrency,
+    trial: (arm, id) => score(ratchet, arm === 'candidate' ? harness : head, byId.get(id) as Task),
+  })
+}
+
+/** The start with just these edits. Undefined when one of them builds on an edit that is left out. */
+export function rebuild(start: Harness, entries: Entry[]): Harness | undefined {
+  return entries.reduce<Harness | undefined>(
+    (base, { edit, written }) => base && applyChanges(base, edit, written),
+    start,
+  )
+}
+
+/** Whether the tasks that an edit was seen to mend, or else its targets, do as well without it. */
+export async function costsNothingToRemove(ratchet: Ratchet, entry: Entry, without: Harness): Promise<boolean> {
+  const { head, book } = ratchet
+  const targets = usableTasks(ratchet, [head]).filter(({ id }) => entry.edit.targets.includes(id))
+  const mended = targets.filter((task) => book.on([entry.harness], task).some(({ trial }) => trial.score === 1))
+  const tasks = mended.length > 0 ? mended : targets
+  if (tasks.length === 0) return false
+  ratchet.emit({ type: 'testing', candidate: entry.record, by: 'removal' })
+  const losses: number[] = []
+  // Two trials that fail only without it are reason enough to keep it.
+  for (let pair = 0; pair < REMOVAL_PAIRS && sum(losses) < 2; pair++) {
+    const task = tasks[pair % tasks.length] as Task
+    const [present, absent] = await Promise.all([score(ratchet, head, task), score(ratchet, without, task)])
+    losses.push(present - absent)
+  }
+  return sum(losses) <= 0
+}

@@ -1,0 +1,58 @@
+import { runBatch } from '../../eval/evaluate.js'
+import { compareWork, preferenceOf } from '../compare.js'
+import type { Preference } from '../lineage.js'
+import { evidenceOf } from '../mine/evidence.js'
+import type { Entry, Ratchet } from '../ratchet.js'
+import type { Selector } from './selector.js'
+
+async function compare(ratchet: Ratchet, { harness, record }: Entry): Promise<Preference> {
+  const { runner, book, mined, line, spec } = ratchet
+  ratchet.emit({ type: 'testing', candidate: record, by: 'judge' })
+  const { outcomes, stopped } = await runBatch(
+    runner,
+    mined.map((task) => book.next(harness, task)),
+  )
+  const failure = stopped ?? outcomes.find(({ error }) => error)?.error
+  if (failure) throw failure
+  book.add(outcomes)
+  const before = evidenceOf(
+    runner,
+    mined.flatMap((task) => book.on(line, task).slice(-1)),
+  )
+  return preferenceOf(await compareWork(ratchet.helper('pair-judge'), before, evidenceOf(runner, outcomes), spec.seed))
+}
+
+/** RHO's selector, for tasks with no verifier: the edit whose results a judge likes best wins, if it likes them at all. */
+export const preference: Selector = {
+  name: 'preference',
+  version: 1,
+  start: (ratchet) => ({
+    spare: () => Math.floor(ratchet.runner.options.budget.rolloutsLeft / ratchet.mined.length),
+    async consider(proposals) {
+      const compared: Entry[] = []
+      const liking = ({ record }: Entry): number => record.preference?.mean ?? 0
+      try {
+        for (const proposal of proposals) {
+          const entry = await ratchet.enter(proposal)
+          if (!entry) continue
+          entry.record.preference = await compare(ratchet, entry)
+          ratchet.observe(entry)
+          compared.push(entry)
+        }
+      } finally {
+        const [best] = compared.filter((entry) => liking(entry) > 0).sort((a, b) => liking(b) - liking(a))
+        if (best) ratchet.line = [best.harness]
+        for (const entry of compared) {
+          if (entry === best)
+            ratchet.settle(entry.record, 'preferred', 'the judge liked its results best; no verifier had a say')
+          else
+            ratchet.settle(
+              entry.record,
+              'dropped',
+              liking(entry) > 0 ? 'the judge liked another more' : 'the judge did not prefer it',
+            )
+        }
+      }
+    },
+  }),
+}

@@ -1,0 +1,73 @@
+import type { Limits } from '../agent/limits.js'
+import type { Turn } from '../agent/turn.js'
+import type { Scope } from '../kernel/boot.js'
+import type { Plugin } from '../kernel/plugin.js'
+import { catalogue } from '../plugins/catalogue.js'
+import { freshShell } from '../plugins/fresh-shell.js'
+import { isolatedPlugin } from '../plugins/isolated.js'
+import { type Policy, policiesPlugin } from '../plugins/policies.js'
+import { skillsInPrompt, skillsOnDemand } from '../plugins/skills.js'
+import { type Subagent, subagentsPlugin } from '../plugins/subagents.js'
+import { tokensOf } from '../session/messages.js'
+import type { Session } from '../session/session.js'
+import { callsTools } from './choices.js'
+import { agentsOf, type Document, skillsOf } from './documents.js'
+import { type Harness, ISOLATED_FILE, makeHarness, textOf } from './harness.js'
+
+/** A phase prompt is a policy in a file of its own. */
+export const PHASES = {
+  'prompts/start.md': 'start',
+  'prompts/recovery.md': 'tool-error',
+  'prompts/finish.md': 'finish',
+} as const
+
+const SUBAGENT_STEPS = 30
+
+export type MountChild = (harness: Harness, session: Session, limits: Limits) => Promise<Scope>
+
+function policiesOf(harness: Harness): Record<string, Policy> {
+  const phases = Object.entries(PHASES)
+    .map(([path, when]): [string, Policy] => [path, { when, say: textOf(harness, path).trim() }])
+    .filter(([, { say }]) => say)
+  return { ...harness.config.policies, ...Object.fromEntries(phases) }
+}
+
+/** It has no tool that its parent lacks, and no sub-agents. */
+function childHarness({ config }: Harness, { name, tools: wanted, body }: Document): Harness {
+  const builtIn = config.tools?.filter((tool) => catalogue.tools.some((known) => known.name === tool))
+  const tools = builtIn?.filter((tool) => wanted?.includes(tool) ?? true)
+  const { model, toolDescriptions, shell } = config
+  const files = new Map([['system.md', Buffer.from(body)]])
+  return makeHarness({ name, config: { tools, model, toolDescriptions, shell }, files, sources: new Map() })
+}
+
+function limitsLeft({ steps = SUBAGENT_STEPS, tokens, cost }: Limits, { usage }: Turn): Limits {
+  return {
+    steps: Math.min(steps, SUBAGENT_STEPS),
+    tokens: tokens && tokens - tokensOf(usage),
+    cost: cost && cost - (usage.cost ?? 0),
+  }
+}
+
+/** The plugins that a harness's policies, phase prompts, skills, sub-agents and isolated code come to. */
+export function declaredPlugins(harness: Harness, limits: Limits, mount: MountChild): Plugin[] {
+  const policies = policiesOf(harness)
+  const skills = skillsOf(harness)
+  const agents = agentsOf(harness).map(
+    (document): Subagent => ({
+      ...document,
+      async run(task, session, parent) {
+        const scope = await mount(childHarness(harness, document), session, limitsLeft(limits, parent))
+        return scope.ctx.agent.send(task, { signal: parent.signal }).finally(scope.close)
+      },
+    }),
+  )
+  const isolated = [...harness.files.keys()].filter((path) => ISOLATED_FILE.test(path))
+  return [
+    harness.config.shell === 'fresh' && freshShell,
+    skills.length > 0 && (callsTools(harness) ? skillsOnDemand : skillsInPrompt)(skills),
+    agents.length > 0 && subagentsPlugin(agents, callsTools(harness)),
+    Object.keys(policies).length > 0 && policiesPlugin(policies),
+    ...isolated.map((path) => isolatedPlugin(path, textOf(harness, path))),
+  ].filter((plugin) => plugin !== false)
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod'
+import type { Ending } from '../agent/agent.js'
+import { defineTool } from '../agent/tools.js'
+import type { Turn } from '../agent/turn.js'
+import { type Plugin, provide } from '../kernel/plugin.js'
+import type { Session } from '../session/session.js'
+import { transcriptOf } from '../session/turns.js'
+
+export interface Subagent {
+  name: string
+  description: string
+  /** Runs one turn in the parent's workspace, logged in this session. */
+  run(task: string, session: Session, parent: Turn): Promise<Ending>
+}
+
+export interface Subagents {
+  /** Returns the sub-agent's report. An outage is thrown, so that it cannot become the parent's score. */
+  run(name: string, task: string, parent: Turn): Promise<string>
+}
+
+declare module '../kernel/plugin.js' {
+  interface Services {
+    subagents: Subagents
+  }
+}
+
+/** With `asTool` the model can call them too, and not only a policy. */
+export function subagentsPlugin(agents: Subagent[], asTool: boolean): Plugin {
+  return {
+    name: 'subagents',
+    inject: ['tools', 'hooks', 'session', 'sessions'],
+    provide: ['subagents'],
+    apply(ctx) {
+      async function run(name: string, task: string, parent: Turn): Promise<string> {
+        const agent = agents.find((known) => known.name === name)
+        if (!agent) throw new Error(`There is no sub-agent "${name}".`)
+        const child = ctx.sessions.create({ kind: 'subagent', title: `${name}: ${task}` })
+        child.subscribe((event) => {
+          if (event.type === 'response') parent.charge({ name, session: child.header.id, usage: event.data.usage })
+        })
+        const { status, answer, cause } = await agent.run(task, child, parent)
+        if (status === 'error') throw cause
+        return status === 'completed' ? answer : `${answer}\n[it ended with ${status}]`.trimStart()
+      }
+
+      provide(ctx, 'subagents', { run: (name, task, parent) => run(name, withGoal(task, ctx.session), parent) })
+      if (!asTool) return
+
+      let current: { turn: Turn; failure?: unknown }
+      const list = agents.map(({ name, description }) => `- ${name}: ${description}`).join('\n')
+      ctx.tools.add(
+        defineTool({
+          name: 'agent',
+          description: `Hand a job to a sub-agent, which shares your files and sees only the task that you give it.\n${list}`,
+          parameters: z.object({ name: z.enum(agents.map(({ name }) => name)), task: z.string() }),
+          run: ({ name, task }) =>
+            run(name, task, current.turn).catch((error: unknown) => {
+              current.failure = error
+              throw error
+            }),
+        }),
+      )
+      // What a tool throws goes to the model, so a hook has to throw it again.
+      ctx.hooks.on('tool', async ({ turn }, next) => {
+        current = { turn }
+        const result = await next()
+        if (current.failure) throw current.failure
+        return result
+      })
+    },
+  }
+}
+
+/** A policy's words are the same for every task, so the sub-agent also needs what the user asked for. */
+function withGoal(task: string, { events }: Session): string {
+  const asked = events.findLast((event) => event.type === 'message' && event.data.from === 'user')
+  return `${task}\n\nThe user asked for this:\n${transcriptOf(asked ? [asked] : [])[0]?.content ?? ''}`
+}

@@ -1,0 +1,57 @@
+import type { Edit } from '../evolve/edit/edit.js'
+import { effectText } from '../evolve/edit/effect.js'
+import type { Candidate } from '../evolve/lineage.js'
+import { counted } from '../kernel/text.js'
+import { gainWithInterval, lines, listed, paragraphs, table } from './format.js'
+
+export function verdictText({ reason, decision, preference }: Candidate): string {
+  if (preference) {
+    const { better, worse, tasks } = preference
+    return `${reason}; better on ${better} and worse on ${worse} of ${counted(tasks, 'task')}, by model preference`
+  }
+  return decision?.rollouts ? `${reason}; ${gainWithInterval(decision)} in the gate` : reason
+}
+
+/** What the proposer claimed. */
+export function auditLines({ audit }: Edit): string[] {
+  const claims = { 'aims at': audit?.cluster, expects: audit?.expected, risks: audit?.risk }
+  return Object.entries(claims).flatMap(([word, claim]) => (claim ? `${word}: ${claim}` : []))
+}
+
+export function candidateText(candidate: Candidate): string {
+  const { number, outcome, method, edit, effect, parts } = candidate
+  const details = [(method === 'examples' || parts) && edit.origin, verdictText(candidate), effectText(effect)]
+  const lead = `${String(number).padStart(2)} ${outcome.padEnd(10)}`
+  return lines(`${lead}${method}: ${edit.summary}`, ...details.map((text) => text && ' '.repeat(lead.length) + text))
+}
+
+/** All that the lineage holds of a candidate. */
+export function candidateDetails(candidate: Candidate): string {
+  const { number, round, method, outcome, hash, parent, edit, effect, screen, evidence, versions, diff } = candidate
+  const { model, proposer, evaluator } = versions
+  const helpers = Object.entries(proposer.harnesses).map(([role, known]) => `, ${role} ${known}`)
+  const facts = {
+    harness: hash,
+    parent,
+    origin: edit.origin,
+    verdict: `${outcome}: ${verdictText(candidate)}`,
+    screen: screen && `${screen.reason}, after ${counted(screen.rollouts, 'rollout')}`,
+    effect: effectText(effect),
+    targets: listed(edit.targets),
+    evidence: listed(
+      evidence.map(({ task, session }) => `${task} (session ${session})`),
+      4,
+    ),
+    model: `${model.id} (${model.origin})`,
+    proposer: `${proposer.id}${helpers.join('')}`,
+    selector: versions.selector,
+    evaluator: `gate ${evaluator.gate}, verifier ${evaluator.verifier}, tasks ${evaluator.tasks}, sandbox ${evaluator.sandbox}`,
+    pawl: versions.pawl,
+  }
+  const rows = Object.entries(facts).flatMap(([name, fact]) => (fact ? [[name, fact]] : []))
+  return paragraphs(
+    lines(`Candidate ${number}, round ${round}, ${method}: ${edit.summary}`, ...auditLines(edit)),
+    table(rows, 2),
+    diff.trimEnd(),
+  )
+}

@@ -1,0 +1,46 @@
+import type { Candidate } from '../evolve/lineage.js'
+import type { CampaignRecord } from '../evolve/record.js'
+import { oneLine } from '../kernel/text.js'
+import { conclusion } from './campaign.js'
+import { auditLines, verdictText } from './candidate.js'
+import { lines, paragraphs, points, table } from './format.js'
+
+export function campaignsText(records: CampaignRecord[]): string {
+  if (records.length === 0) return 'No campaign has run yet.'
+  const rows = records.map(({ id, savedAt, suite, methods, model, ended, improved, sealed }) => [
+    id,
+    savedAt.slice(0, 16).replace('T', ' '),
+    suite,
+    methods.join(','),
+    model,
+    !ended ? 'unfinished' : !improved ? 'unchanged' : sealed ? `${points(sealed.difference.gain)} sealed` : 'changed',
+  ])
+  return table([['Campaign', 'Saved (UTC)', 'Suite', 'Methods', 'Model', 'Result'], ...rows], 6)
+}
+
+export function lineageText(record: CampaignRecord): string {
+  const { id, suite, start, result, candidates } = record
+  const rows = candidates.map(({ number, hash = '-', parent, outcome, decision, method, edit }) => [
+    String(number),
+    hash,
+    parent,
+    outcome,
+    decision?.rollouts ? points(decision.gain) : '',
+    oneLine(`${method}: ${edit.summary}`, 80),
+  ])
+  return paragraphs(
+    `Campaign ${id} on ${suite}, from ${start.name} (${start.hash}) to ${result}`,
+    rows.length > 0 && table([['#', 'Harness', 'Parent', 'Outcome', 'Gate', 'Edit'], ...rows], 6),
+    record.ended ? conclusion(record) : 'It has not finished. The same command resumes it.',
+  )
+}
+
+export function commitMessage({ id, suite, candidates }: CampaignRecord, step: Candidate): string {
+  const parts = candidates.filter(({ number }) => step.parts?.includes(number))
+  return paragraphs(
+    oneLine(step.edit.summary, 72),
+    lines(...parts.map(({ edit }) => `- ${edit.summary}`), ...auditLines(step.edit)),
+    `On ${suite}: ${verdictText(step)}.`,
+    lines(`Pawl-Campaign: ${id}`, `Pawl-Harness: ${step.hash}`, `Pawl-Model: ${step.versions.model.id}`),
+  )
+}
