@@ -6,13 +6,18 @@ export const each: Selector = {
   version: 1,
   start(ratchet) {
     const { budget } = ratchet.runner.options
+    let starved = false
     return {
       // Half of what is left stays for the gate, without which nothing is kept.
-      spare: () => Math.floor(budget.rolloutsLeft / 2),
+      spare: () => (starved ? 0 : Math.floor(budget.rolloutsLeft / 2)),
       async consider(proposals) {
         for (const proposal of proposals) {
           const entry = await ratchet.enter(proposal)
-          if (entry) await ratchet.prove(entry, ratchet.spec.seed)
+          if (!entry) continue
+          const fate = await ratchet.prove(entry, ratchet.spec.seed)
+          // A gate of fixed size runs nothing when it cannot afford all of its trials, so the budget would never end.
+          starved = fate === 'unproven' && entry.record.decision?.rollouts === 0
+          if (starved) return
         }
       },
     }
