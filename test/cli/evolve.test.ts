@@ -94,6 +94,13 @@ test.each([1, 7, 40, 90])('a campaign keeps to --max-rollouts %i', async (most) 
   expect(value.spend.rollouts).toBeLessThanOrEqual(most)
 })
 
+test('the search ends when a gate of fixed size cannot be paid', async () => {
+  const server = await modelServer(learner)
+  const args = evolve('--method', 'rules', '--gate', 'dual-split', '--max-rollouts', 60)
+  const { value } = await project(QUIZ_FILES).json(args, on(server))
+  expect(value).toMatchObject({ ended: 'too little of the budget is left', candidates: [{ outcome: 'unproven' }] })
+})
+
 test('no sealed task runs until the search is over', async () => {
   const server = await modelServer(staff())
   await project(QUIZ_FILES).pawl(evolve(), on(server))

@@ -76,7 +76,7 @@ test('edits too small to prove alone are carried, and proven as a bundle without
   const { value } = await json(evolve('--lock', 'examples', '--edits', 1), on(server))
   expect(value.candidates.map(({ outcome }) => outcome)).toEqual(['kept', 'dropped', 'kept', 'kept'])
   expect(value.candidates.at(-1)).toMatchObject({ parts: [1, 3], decision: { verdict: 'promote' } })
-  expect(read('out/rules.md') + read('out/system.md')).toBe('- Alpha.\nSay the word.\nBeta.\n')
+  expect([read('out/rules.md'), read('out/system.md')]).toEqual(['- Alpha.\n', 'Beta.\n'])
   expect(promptOf(server.requests.findLast((body) => roleOf(body) === 'edit-proposer'))).toMatch(
     /did not help.*\n- .*Idle/,
   )

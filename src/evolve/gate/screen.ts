@@ -8,11 +8,14 @@ import { bestProbes } from './sequential.js'
 const USEFUL_GAIN = 0.02
 const HOPE = { drop: 0.15, carry: 0.5, sure: 0.9 }
 const DEFAULT_ROLLOUTS = 32
+/** An edit may mend a few of many targets, so it gets a trial for each before it is dropped, up to this share of the limit. */
+const PATIENCE = 1 / 8
 
 /** Says cheaply whether an edit is worth carrying, from the most telling trials. It promises nothing. */
 export const screen: Gate = async (input) => {
   const tasks = tasksOf(input)
   const limit = input.maxRollouts ?? DEFAULT_ROLLOUTS
+  const patience = Math.min(tasks.filter(({ target }) => target).length, limit * PATIENCE)
   let belief = believe(tasks, undefined, USEFUL_GAIN)
   let rollouts = 0
   do {
@@ -20,7 +23,7 @@ export const screen: Gate = async (input) => {
     if (probes.length === 0) break
     rollouts += (await runTrials(input, probes)).length
     belief = believe(tasks, belief.shares, USEFUL_GAIN)
-  } while (belief.hope > HOPE.drop && belief.hope < HOPE.sure)
+  } while ((belief.hope > HOPE.drop || rollouts < patience) && belief.hope < HOPE.sure)
   const gain = mean(belief.outlooks.map((outlook) => outlook.gain))
   return belief.hope >= HOPE.carry && gain > 0
     ? { verdict: 'promote', reason: 'it looks promising on held-in tasks', gain, interval: [-1, 1], rollouts }

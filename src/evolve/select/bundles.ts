@@ -1,16 +1,21 @@
 import { sum } from '../../eval/statistics.js'
 import { seedOf } from '../../kernel/hash.js'
 import { counted } from '../../kernel/text.js'
+import { clamp } from '../gate/scores.js'
 import type { Entry, Proposal, Ratchet } from '../ratchet.js'
-import { costsNothingToRemove, rebuild, screenEdit } from './held-in-checks.js'
+import { costsNothingToRemove, rebuild, runOtherTargets, screenEdit } from './held-in-checks.js'
 import type { Selection, Selector } from './selector.js'
 
-/** A bundle that seems to gain this much is cheap to prove, and goes to the gate at once. */
-const LARGE_GAIN = 0.2
+/** A bundle that seems to gain this much goes to the gate at once. A smaller one waits, so that later edits share its proof. */
+const LARGE_GAIN = 0.35
 /** A proof takes about this many rollouts, divided by the square of the gain. */
 const PROOF_COST = 2.2
 const LEAST_PROOF = 40
-const SCREEN = { share: 1 / 12, least: 16, most: 96 }
+/** Screens overstate gains, so a proof starts no later than with this share of the budget left. */
+const PROOF_SHARE = 0.4
+/** With fewer rollouts left, the proof needs them all. */
+const LEAST_FOR_PRUNING = 200
+const SCREEN = { share: 1 / 40, least: 8, most: 160 }
 
 /** Carries the edits that pass a cheap screen, and has the gate prove them together. */
 class Bundler implements Selection {
@@ -20,17 +25,24 @@ class Bundler implements Selection {
   /** Whether the carried edits have been before the gate just as they are. */
   private judged = false
   private proofs = 0
-  private readonly reserve: number
-  private readonly screenRollouts: number
 
-  constructor(private readonly ratchet: Ratchet) {
-    const { left } = this
-    this.reserve = Math.min(LEAST_PROOF, left / 4)
-    this.screenRollouts = Math.round(Math.min(SCREEN.most, Math.max(SCREEN.least, left * SCREEN.share)))
-  }
+  constructor(private readonly ratchet: Ratchet) {}
 
   private get left(): number {
     return this.ratchet.runner.options.budget.likelyRolloutsLeft
+  }
+
+  /** Under a budget of tokens, money or time, this is known only once trials have run. */
+  private get total(): number {
+    return this.ratchet.runner.options.budget.rollouts + this.left
+  }
+
+  private get reserve(): number {
+    return Math.min(LEAST_PROOF, this.total / 4)
+  }
+
+  private get screenRollouts(): number {
+    return Math.round(clamp(this.total * SCREEN.share, SCREEN.least, SCREEN.most))
   }
 
   spare(): number {
@@ -43,7 +55,7 @@ class Bundler implements Selection {
       if (!entry) continue
       // The held-in tasks that an edit was sifted from cannot screen it.
       if (entry.edit.sifted) await this.proveWith(entry)
-      else if (await this.passesScreen(entry)) this.carry(entry)
+      else if (await this.passesScreen(entry)) await this.carry(entry)
       if (this.isProofDue()) await this.prove()
     }
   }
@@ -67,18 +79,21 @@ class Bundler implements Selection {
     return passes
   }
 
-  private carry(entry: Entry): void {
+  private async carry(entry: Entry): Promise<void> {
     this.carried.push(entry)
     this.ratchet.line.push(entry.harness)
     this.judged = false
+    await runOtherTargets(this.ratchet, entry, this.left - this.reserve)
   }
 
   /** When the gain seems large, or this is the last chance to afford its proof. */
   private isProofDue(): boolean {
     if (this.judged || this.carried.length === 0) return false
     const gain = sum(this.carried.map(({ record }) => record.screen?.gain ?? 0))
-    const cost = Math.max(LEAST_PROOF, PROOF_COST / gain ** 2)
-    return gain >= LARGE_GAIN || (this.left <= cost + this.screenRollouts && this.left >= cost / 2)
+    const cost = PROOF_COST / gain ** 2
+    const lastStart = Math.max(LEAST_PROOF, this.total * PROOF_SHARE, cost) + this.screenRollouts
+    const isLate = this.left < Infinity && this.left <= lastStart
+    return gain >= LARGE_GAIN || (isLate && this.left >= cost / 2)
   }
 
   /** An edit that could not be screened does not take the carried ones down with it. */
@@ -144,7 +159,7 @@ class Bundler implements Selection {
   private async prune(): Promise<void> {
     const { ratchet } = this
     for (const entry of [...this.proven, ...this.carried].slice(0, -1)) {
-      if (this.weighed.has(entry) || this.left < 2 * this.reserve) continue
+      if (this.weighed.has(entry) || this.left < LEAST_FOR_PRUNING) continue
       this.weighed.add(entry)
       const others = (entries: Entry[]): Entry[] => entries.filter((other) => other !== entry)
       const without = rebuild(ratchet.spec.start, others([...this.proven, ...this.carried]))

@@ -16,6 +16,10 @@ function usableTasks({ runner, mined }: Ratchet, harnesses: Harness[]): Task[] {
   return mined.filter((task) => usable.has(task))
 }
 
+function targetsOf(ratchet: Ratchet, { edit }: Entry): Task[] {
+  return usableTasks(ratchet, [ratchet.head]).filter(({ id }) => edit.targets.includes(id))
+}
+
 async function score({ runner, book }: Ratchet, harness: Harness, task: Task): Promise<number> {
   const spec = book.next(harness, task)
   const trial = await runner.run(spec)
@@ -45,6 +49,14 @@ export async function screenEdit(
   })
 }
 
+/** A target that the screen skipped would look unmended, and the next edit would get the credit for it. */
+export async function runOtherTargets(ratchet: Ratchet, entry: Entry, most: number): Promise<void> {
+  const { head, book } = ratchet
+  const skipped = targetsOf(ratchet, entry).filter((task) => book.on([head], task).length === 0)
+  await Promise.all(skipped.slice(0, Math.max(0, most)).map((task) => score(ratchet, head, task)))
+  ratchet.observe(entry)
+}
+
 /** The start with just these edits. Undefined when one of them builds on an edit that is left out. */
 export function rebuild(start: Harness, entries: Entry[]): Harness | undefined {
   return entries.reduce<Harness | undefined>(
@@ -56,7 +68,7 @@ export function rebuild(start: Harness, entries: Entry[]): Harness | undefined {
 /** Whether the tasks that an edit was seen to mend, or else its targets, do as well without it. */
 export async function costsNothingToRemove(ratchet: Ratchet, entry: Entry, without: Harness): Promise<boolean> {
   const { head, book } = ratchet
-  const targets = usableTasks(ratchet, [head]).filter(({ id }) => entry.edit.targets.includes(id))
+  const targets = targetsOf(ratchet, entry)
   const mended = targets.filter((task) => book.on([entry.harness], task).some(({ trial }) => trial.score === 1))
   const tasks = mended.length > 0 ? mended : targets
   if (tasks.length === 0) return false
