@@ -46,6 +46,7 @@ test.each([
   ['a.csv', 'id,prompt,answer\n1,a,b\n1,c,d', /a.csv:3: the id "1" is already used at .*a.csv:2/],
   ['a.csv', 'prompt,answer,split\na,b,train', /a.csv:2: "split" is "train", and should be one of/],
   ['a.csv', Buffer.from('prompt,answer\né,b', 'latin1'), /is not UTF-8 text/],
+  ['a.jsonl', '[\n{"prompt":"a","answer":"b"}\n]', /holds a JSON array/],
   ['a.jsonl', '{"prompt":"a","answer":"b"}\n{"prompt":', /a.jsonl:2: each line should be one JSON object/],
   ['a.yaml', 'tasks:\n  - prompt: a\n    expcet: {answer: b}', /a.yaml:3: "expcet" is an unknown key/],
   ['a.yaml', 'tasks:\n  - prompt: a: b\n', /a.yaml:2: this is not valid YAML/],

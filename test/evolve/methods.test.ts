@@ -4,20 +4,9 @@ import { expect, test } from 'vitest'
 import { call, on, project, promptOf } from '../support/cli.js'
 import { filled, HELPFUL, roleOf, staff } from '../support/helpers.js'
 import { modelServer } from '../support/model-server.js'
-import { QUIZ_FILES, quiz } from '../support/quiz.js'
+import { EVOLVE, QUIZ_FILES, quiz } from '../support/quiz.js'
 
-const evolve = (method, ...more) => [
-  'evolve',
-  'quiz.jsonl',
-  '--harness',
-  'plain',
-  '--out',
-  'out',
-  '--no-retry-baseline',
-  '--method',
-  method,
-  ...more,
-]
+const evolve = (method, ...more) => [...EVOLVE, '--method', method, ...more]
 const IMPROVED = { improved: true, sealed: { before: { passed: 2 }, after: { passed: 8 } } }
 const asked = (server, role) => server.requests.filter((body) => roleOf(body) === role)
 const steps = (body) => body.messages.filter(({ role }) => role === 'assistant').length

@@ -2,18 +2,9 @@ import { expect, test, vi } from 'vitest'
 import { call, on, project, promptOf, systemOf } from '../support/cli.js'
 import { filled, HELPFUL, roleOf, staff } from '../support/helpers.js'
 import { modelServer } from '../support/model-server.js'
-import { numberOf, QUIZ_FILES, quiz, wordOf } from '../support/quiz.js'
+import { EVOLVE, numberOf, QUIZ_FILES, quiz, wordOf } from '../support/quiz.js'
 
-const evolve = (...more) => [
-  'evolve',
-  'quiz.jsonl',
-  '--harness',
-  'plain',
-  '--out',
-  'out',
-  '--no-retry-baseline',
-  ...more,
-]
+const evolve = (...more) => [...EVOLVE, ...more]
 const onlyRules = ['--lock', 'examples,skills,system,phase-prompts,policies']
 
 /** Writes the next of these rules for each new request. */

@@ -122,3 +122,14 @@ describe('usage', () => {
     expect((await ask()).usage.cost).toBe(cost)
   })
 })
+
+test.each([
+  ['openai-compatible', true],
+  ['openrouter', true],
+  ['deepseek', false],
+])("%s is sent a reply's schema: %s", async (provider, sent) => {
+  const { server, model, ask } = await served('{}', { provider })
+  const replySchema = { type: 'object', properties: {}, additionalProperties: false }
+  await ask({ model: { id: model.id, replySchema } })
+  expect(server.requests[0].response_format?.json_schema.schema).toEqual(sent ? replySchema : undefined)
+})

@@ -28,3 +28,5 @@ export const QUIZ_FILES = {
   'better/system.md': 'Say the word in capitals.',
   'same/system.md': 'Please say the word.',
 }
+
+export const EVOLVE = ['evolve', 'quiz.jsonl', '--harness', 'plain', '--out', 'out', '--no-retry-baseline']

@@ -84,6 +84,11 @@ export function parseCsv(text: string, file: string): Located {
 
 /** Keys that mean nothing to Pawl are left alone, as columns are. */
 export function parseJsonLines(text: string, file: string): Located {
+  if (text.trimStart().startsWith('['))
+    throw new PawlError(
+      'input',
+      `${file} holds a JSON array. Write one object a line, with no brackets or commas between.`,
+    )
   const rows = text.split(/\r*\n|\r/).flatMap((source, index): Row[] => {
     if (source.trim() === '') return []
     try {
