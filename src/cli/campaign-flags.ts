@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander'
 import { SURFACES, type Surface } from '../evolve/edit/surfaces.js'
 import { gates } from '../evolve/gate/gates.js'
 import { DEFAULT_METHOD, type Method, methods } from '../evolve/methods.js'
+import { isLockedOut } from '../evolve/propose/proposer.js'
 import { bundles } from '../evolve/select/bundles.js'
 import { each as eachEdit } from '../evolve/select/each.js'
 import { preference } from '../evolve/select/preference.js'
@@ -124,6 +125,13 @@ export function choicesOf(flags: CampaignFlags): Choices {
   const names = flags.method ?? [DEFAULT_METHOD]
   checkMethodFlags(names, flags)
   const chosen = names.map((name) => methods.get(name) as Method)
+  const locked = flags.lock ?? []
+  if (chosen.every(({ proposers }) => proposers.every((proposer) => isLockedOut(proposer, locked)))) {
+    throw new PawlError(
+      'input',
+      `--lock leaves ${names.join(' and ')} nothing to edit. Lock less, or choose another --method.`,
+    )
+  }
   const hasBudget = Object.values(limitsOf(flags)).some((limit) => limit !== undefined)
   return {
     methods: chosen,
@@ -131,7 +139,7 @@ export function choicesOf(flags: CampaignFlags): Choices {
     gate: { name: flags.gate, decide: gates[flags.gate] },
     rounds: flags.rounds ?? (hasBudget ? ROUNDS.most : ROUNDS.unbudgeted),
     allowAnswers: flags.allowAnswers ?? false,
-    locked: flags.lock ?? [],
+    locked,
     ...{ seed, edits, repeats, maxExamples, exampleRetries, retryBaseline, maxTokenRatio, maxGrowth, skill },
   }
 }

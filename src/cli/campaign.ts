@@ -69,7 +69,11 @@ export async function conductCampaign(
   const folder = campaignFolder(runtime.home, record.id)
   const out = resolve(flags.out ?? join(folder, 'harness'))
   const report = resolve(flags.report ?? join(folder, 'report.html'))
+  const { harnesses } = runtime.host
+  const earlier = harnesses.holdsCopyOf(out) ? harnesses.load(out).hash : result.hash
   writeFolder(out, result)
+  if (earlier !== result.hash)
+    note(`\n${out} held another harness. To get it back: pawl lineage checkout ${earlier} FOLDER`)
   writeWhole(report, campaignPage(record))
   const places = lines(`Harness: ${out}`, `Report:  ${report}`, `Lineage: pawl lineage log ${record.id}`)
   if (flags.json) printJson({ ...record, out, report })

@@ -60,6 +60,7 @@ export function narrator(progress: TrialProgress, start: Harness, graded: boolea
         const { number, outcome, edit, effect } = event.candidate
         progress.end()
         if (introduced !== number) note(`\nCandidate ${number}: ${edit.summary}`)
+        introduced = number
         return note(lines(`${outcome.toUpperCase()}: ${verdictText(event.candidate)}`, effectText(effect)))
       }
       case 'sealing':

@@ -31,6 +31,9 @@ export function exportSteps({ harnesses, folder, branch, start, steps }: Export)
   let within = folder
   while (!existsSync(within)) within = dirname(within)
   const path = join(git(within, ['rev-parse', '--show-prefix']), relative(within, folder))
+  if (!git(within, ['rev-list', '--max-count=1', '--ignore-missing', 'HEAD'])) {
+    throw new PawlError('input', 'The repository has no commit to branch from. Make a first commit, then export again.')
+  }
   const tree = join(tmpdir(), `pawl-export-${randomUUID()}`)
   const copy = join(tree, path)
 

@@ -4,6 +4,7 @@ import type { TrialRunner } from '../eval/runner.js'
 import { mean, sum } from '../eval/statistics.js'
 import { type Suite, tasksIn } from '../eval/suite/suite.js'
 import type { Trial } from '../eval/trial.js'
+import { counted } from '../kernel/text.js'
 import { sumUsage, tokensOf } from '../session/messages.js'
 import { forecast } from './gate/power.js'
 import { type CampaignSpec, sharesOf } from './spec.js'
@@ -34,6 +35,8 @@ export interface Plan {
   pace?: Pace
   warnings: string[]
 }
+
+const FEW_TASKS = 10
 
 type PlanSpec = Pick<
   CampaignSpec,
@@ -108,7 +111,10 @@ export async function planCampaign(suite: Suite, spec: PlanSpec, limits: BudgetL
   const warnings = [
     heldIn === 0 && 'No task is held-in, so there is nothing to learn from.',
     detectableGain === null &&
-      'Nothing could pass: with these tasks and this budget the gate cannot prove even a large gain. Add tasks or raise the budget.',
+      'Most likely nothing could pass: with these tasks and this budget, the gate cannot be relied on to prove even a gain of 40 points. Add tasks or raise the budget.',
+    heldIn > 0 &&
+      heldIn < FEW_TASKS &&
+      `With ${counted(heldIn, 'held-in task')}, few failures will share a cause. Aim for ${FEW_TASKS} or more.`,
     test === 0 && 'No task is in the sealed split "test", so the result will not be measured on fresh tasks.',
     test > 0 && sealed === 0 && 'The budget is too small to score any sealed task.',
   ].filter((warning) => warning !== false)

@@ -8,7 +8,7 @@ import type { Cluster } from './mine/clusters.js'
 import { type Evidence, evidenceOf } from './mine/evidence.js'
 import { Miner } from './mine/miner.js'
 import { failuresIn } from './propose/describe.js'
-import type { Attempt, Brief, Proposer } from './propose/proposer.js'
+import { type Attempt, type Brief, isLockedOut, type Proposer } from './propose/proposer.js'
 import type { Ratchet } from './ratchet.js'
 import type { Selection } from './select/selector.js'
 import { MINING_SHARE } from './spec.js'
@@ -72,17 +72,25 @@ export class Search {
 
   private async rounds(): Promise<string> {
     const { spec, candidates } = this.ratchet
+    const open = spec.methods.flatMap(({ proposers }) => proposers).filter((one) => !isLockedOut(one, spec.locked))
     for (let round = 1; round <= spec.rounds; round++) {
       const lastFruitful = candidates.findLast(({ outcome }) => outcome !== 'invalid')?.round ?? 0
       if (round > lastFruitful + IDLE_ROUNDS) return `${IDLE_ROUNDS} rounds in a row gave nothing to try`
-      for (const proposer of spec.methods.flatMap(({ proposers }) => proposers)) {
+      for (const proposer of open) {
         if (this.selection.spare() < 1) return 'too little of the budget is left'
         const evidence = await this.evidence()
-        if (!spec.past && failuresIn(evidence).length === 0) return 'no held-in task fails'
+        if (!spec.past && failuresIn(evidence).length === 0) return this.whyNothingFails(evidence)
         await this.step(proposer, round, evidence)
       }
     }
     return 'its rounds are done'
+  }
+
+  private whyNothingFails({ length }: Evidence[]): string {
+    const all = this.teachers().length
+    return length < all
+      ? `the budget could run only ${length} of ${all} held-in tasks again, and none failed`
+      : 'no held-in task fails'
   }
 
   private async step(proposer: Proposer, round: number, evidence: Evidence[]): Promise<void> {
@@ -113,9 +121,14 @@ export class Search {
   }
 
   /** A task that is shown as an example has nothing more to teach. */
+  private teachers(): Ratchet['mined'] {
+    const { mined, head } = this.ratchet
+    return mined.filter(({ id }) => !head.examples.some(({ task }) => task === id))
+  }
+
   private async evidence(): Promise<Evidence[]> {
-    const { runner, book, mined, head, incumbent, line } = this.ratchet
-    const tasks = mined.filter(({ id }) => !head.examples.some(({ task }) => task === id))
+    const { runner, book, incumbent, line } = this.ratchet
+    const tasks = this.teachers()
     if (this.minedUnder !== incumbent) {
       const most = this.minedUnder ? Math.ceil(runner.options.budget.rolloutsLeft * MINING_SHARE) : Infinity
       await this.mine(tasks.filter((task) => book.on(line, task).length === 0).slice(0, most))

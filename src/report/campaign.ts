@@ -50,7 +50,8 @@ export function notes({ sealed, improved, spend, ended, basis }: CampaignRecord)
   const scored = sealed?.before.tasks.length ?? 0
   const reused = spend.reused > 0 ? ` (${spend.reused} from earlier runs)` : ''
   return [
-    basis === 'model preference' &&
+    improved &&
+      basis === 'model preference' &&
       "The edits were chosen by model preference: a model's taste in results, which no verifier checked.",
     sealed?.retries && retriesText(sealed.retries),
     sealed &&

@@ -101,6 +101,16 @@ test('the search ends when a gate of fixed size cannot be paid', async () => {
   expect(value).toMatchObject({ ended: 'too little of the budget is left', candidates: [{ outcome: 'unproven' }] })
 })
 
+test('a result that replaces an earlier one says how to get that back', async () => {
+  const server = await modelServer(learner)
+  const { pawl, read } = project(QUIZ_FILES)
+  await pawl(evolve('--method', 'rules'), on(server))
+  const { stderr } = await pawl(evolve('--method', 'rules', '--rounds', 1), on(server))
+  const [, hash] = /pawl lineage checkout (\w+) FOLDER/.exec(stderr)
+  await pawl('lineage', 'checkout', hash, 'back')
+  expect(read('back/rules.md')).toBe(`- ${USEFUL}\n`)
+})
+
 test('no sealed task runs until the search is over', async () => {
   const server = await modelServer(staff())
   await project(QUIZ_FILES).pawl(evolve(), on(server))
@@ -116,7 +126,9 @@ test('plan says what could be detected and would be spent, and warns when nothin
   for (const figure of ['detectableGain', 'rollouts', 'ms', 'cost']) expect(value[figure]).toBeGreaterThan(0)
   expect(server.requests).toHaveLength(3)
   const { stdout } = await pawl('plan', 'few.jsonl', '--max-rollouts', 8)
-  expect(stdout).toMatch(/cost unknown.*Warning: Nothing could pass.*Warning: No task is in the sealed split/s)
+  expect(stdout).toMatch(
+    /cost unknown.*nothing could pass.*With 1 held-in task.*Warning: No task is in the sealed split/s,
+  )
 })
 
 test.each([

@@ -46,6 +46,7 @@ test('export commits each kept step to a new branch, and leaves the working tree
   git('init', '--quiet')
   git('config', 'user.name', 'Test')
   git('config', 'user.email', 'test@example.com')
+  expect((await pawl('lineage', 'export', 'plain')).stderr).toMatch(/Make a first commit/)
   git('add', '.')
   git('commit', '--quiet', '-m', 'Start')
   writeFileSync(join(folder, 'draft.txt'), 'mine')

@@ -165,6 +165,7 @@ test.each([
   [['--method', 'recombine'], /Name them with --donor/],
   [['--donor', 'same'], /--donor goes with --method recombine/],
   [['--lock', 'model'], /Choose from: system/],
+  [['--lock', 'rules', '--method', 'rules'], /leaves rules nothing to edit/],
   [['--helper', 'judge'], /Give ROLE=HARNESS/],
 ])('evolve %j is refused with its cause', async (flags, message) => {
   const { code, stderr } = await project(QUIZ_FILES).pawl('evolve', 'quiz.jsonl', flags)

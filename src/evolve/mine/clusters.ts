@@ -18,7 +18,7 @@ export interface Cluster {
   /** The share of its trials that an edit could mend. */
   fixability: number
   /** Why no edit should aim at it. */
-  skipped?: 'thin' | 'a limit of the model' | 'particular to its tasks'
+  skipped?: 'one task is no pattern' | 'a limit of the model' | 'particular to its tasks'
 }
 
 const LEAST_SUPPORT = 2
@@ -29,7 +29,7 @@ function clusterOf(name: string, members: Diagnosis[]): Cluster {
     members.filter(({ remedy }) => remedy === wanted).length / members.length
   const unfixable = share('capability') >= share('task') ? 'a limit of the model' : 'particular to its tasks'
   const fixability = share('harness')
-  const skipped = failures.length < LEAST_SUPPORT ? 'thin' : fixability < 0.5 ? unfixable : undefined
+  const skipped = failures.length < LEAST_SUPPORT ? 'one task is no pattern' : fixability < 0.5 ? unfixable : undefined
   return { name, signature: (members[0] as Diagnosis).signature, failures, fixability, skipped }
 }
 

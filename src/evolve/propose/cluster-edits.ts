@@ -85,7 +85,7 @@ export const clusterEdits: Proposer = {
   several: true,
   async propose(brief) {
     const clusters = (await brief.clusters()).filter(({ skipped }) => !skipped)
-    if (clusters.length === 0) return { skipped: 'every cluster is thin or beyond an edit' }
+    if (clusters.length === 0) return { skipped: 'no two tasks fail alike in a way that an edit could mend' }
     const setup = { head: brief.head, helper: brief.helper('edit-proposer'), tools: brief.evidence[0]?.tools ?? [] }
     const assignments = assign(clusters, brief, setup)
     if (assignments.length === 0) return { skipped: 'every open surface has been tried on every cluster' }

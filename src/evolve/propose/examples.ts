@@ -105,16 +105,18 @@ function originOf(offers: Offer[]): string {
 export const examples: Proposer = {
   name: 'examples',
   roles: [],
+  surfaces: ['examples'],
   async propose(brief) {
     const { head, evidence: fresh } = brief
-    if (brief.locked.includes('examples')) return { skipped: 'examples are locked' }
     const own = fresh.flatMap((evidence) => fromTrial(evidence, 'a first try that passed', false))
     const failed = fresh.filter(({ trial }) => !passed(trial)).map(({ task }) => task)
     const given = brief.allowAnswers ? failed.flatMap((task) => fromAnswerKey(task, head)) : []
     const unsolved = failed.filter(({ id }) => !given.some(({ example }) => example.task === id))
     const retried = await retry(unsolved, choose([...own, ...given], brief), brief)
-    const chosen = choose([...own, ...given, ...retried], brief)
-    if (chosen.length === 0) return { skipped: 'no passing trial is left that is short enough to show' }
+    const offers = [...own, ...given, ...retried]
+    if (offers.length === 0) return { skipped: 'no trial passed that could become a new example' }
+    const chosen = choose(offers, brief)
+    if (chosen.length === 0) return { skipped: 'the trials that passed are too long to show' }
     // No targets: the failures that remain are those that retries with examples could not mend either.
     return [
       {

@@ -53,8 +53,8 @@ async function historyOf(versions: Harness[], tasks: Task[], brief: Brief): Prom
 export const promptRewrites: Proposer = {
   name: 'rhi',
   roles: ['pair-judge', 'prompt-rewriter'],
+  surfaces: ['system'],
   async propose(brief) {
-    if (brief.locked.includes('system')) return { skipped: 'the system prompt is locked' }
     const helper = brief.helper('prompt-rewriter')
     const ran = brief.history.filter(({ method, outcome }) => method === this.name && outcome !== 'invalid')
     const hashes = [ran[0]?.parent, ...ran.map(({ hash }) => hash)].filter((hash) => hash !== undefined)

@@ -3,7 +3,7 @@ import type { Harness } from '../../harness/harness.js'
 import type { Model } from '../../models/model.js'
 import type { Helper, Role } from '../ask.js'
 import type { Edit } from '../edit/edit.js'
-import type { Surface } from '../edit/surfaces.js'
+import { SURFACES, type Surface } from '../edit/surfaces.js'
 import type { Candidate } from '../lineage.js'
 import type { Cluster } from '../mine/clusters.js'
 import type { Evidence } from '../mine/evidence.js'
@@ -61,7 +61,12 @@ export interface Proposer {
   name: string
   /** The helpers that it asks. */
   roles: Role[]
+  /** What it can edit, if not every surface. */
+  surfaces?: Surface[]
   /** It makes several edits in a round. */
   several?: boolean
   propose(brief: Brief): Promise<Edit[] | { skipped: string }>
 }
+
+export const isLockedOut = ({ surfaces }: Proposer, locked: Surface[]): boolean =>
+  (surfaces ?? SURFACES).every((surface) => locked.includes(surface))

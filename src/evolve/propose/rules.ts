@@ -24,8 +24,8 @@ export function ruleIn({ answer, whole }: Pick<HelperReply, 'answer' | 'whole'>)
 export const rules: Proposer = {
   name: 'rules',
   roles: ['rule-miner'],
-  async propose({ head, evidence, history, locked, helper, seed }) {
-    if (locked.includes('rules')) return { skipped: 'rules are locked' }
+  surfaces: ['rules'],
+  async propose({ head, evidence, history, helper, seed }) {
     const miner = helper('rule-miner')
     const failures = failuresIn(evidence)
     const { shown, text } = sampleTrials(miner, failures, seed)

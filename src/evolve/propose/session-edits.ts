@@ -10,11 +10,12 @@ const DRAFTS: FormSurface[] = ['skills', 'tool-descriptions', 'skills']
 export const sessionEdits: Proposer = {
   name: 'rho',
   roles: ['edit-proposer', 'pair-judge'],
+  surfaces: DRAFTS,
   async propose({ head, helper: helperFor, evidence, history, locked, seed: roundSeed }) {
     const helper = helperFor('edit-proposer')
     const setup = { head, helper, tools: evidence[0]?.tools ?? [] }
     const open = DRAFTS.filter((surface) => !locked.includes(surface) && applies(surface, setup))
-    if (open.length === 0) return { skipped: 'skills and tool descriptions are locked' }
+    if (open.length === 0) return { skipped: 'skills are locked, and the harness has no tool to describe' }
     const drafts = DRAFTS.map(async (_, index) => {
       const seed = seedOf(roundSeed, index)
       const request = (form: string): string =>

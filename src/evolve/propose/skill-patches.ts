@@ -74,8 +74,8 @@ export function mergePatches(patches: Patch[]): Patch[] {
 export const skillPatches: Proposer = {
   name: 'skillopt',
   roles: ['skill-reflector'],
+  surfaces: ['skills'],
   async propose(brief) {
-    if (brief.locked.includes('skills')) return { skipped: 'skills are locked' }
     const helper = brief.helper('skill-reflector')
     const { path, front, body } = skillIn(brief.head, brief.skill)
     const failures = shuffled(failuresIn(brief.evidence), seededRandom(brief.seed))

@@ -29,6 +29,8 @@ const STATUS_OF_TYPE = new Map<unknown, number>([
 /** Most servers report an overflow as a plain 400, so here alone the wording decides. */
 const OVERFLOW = /context (length|window|size|limit)|maximum model length|(prompt|input) (is )?too long/i
 
+const SCHEMA = /response_format|json_schema/i
+
 const MAX_QUOTE = 400
 
 /** `what` goes on from "The model server at ADDRESS". */
@@ -91,6 +93,12 @@ function diagnose(
   if (status === 404) return ['denied', `Check that it has a model "${model}" (--model). ${checkAddress}`]
   if (status === 405 || status === 501) return ['denied', checkAddress]
   if (status === 408 || status === 429 || status >= 500) return ['busy', 'Try again later.']
+  if (SCHEMA.test(message)) {
+    return [
+      'rejected',
+      'Miners and proposers need a server that takes a JSON Schema. Name one with --proposer-model, or use --method rules,examples.',
+    ]
+  }
   return ['rejected', `Check that it has a model "${model}" (--model) that takes these tools and settings.`]
 }
 
