@@ -53,6 +53,8 @@ def run_gepa(job: Json) -> Json:
         valset=job["validation"],
         adapter=adapter,
         reflection_lm=lambda prompt: request(op="reflect", prompt=prompt)["text"],
+        # Its default of 3 mostly ties at nothing when few tasks pass, and a larger budget can afford more.
+        reflection_minibatch_size=max(3, job["rollouts"] // 60),
         # Pawl's count decides, in which a trial that only repeats itself is free. This ends a search that goes in circles.
         max_metric_calls=2 * job["rollouts"],
         stop_callbacks=lambda _state: adapter.spent,
