@@ -34,6 +34,15 @@ test('a loop that cannot pause still times out', async (context) => {
   expect(await run('eval "while :; do :; done"', { timeoutMs: 50 })).toMatchObject({ exitCode: null, timedOut: true })
 })
 
+test('an endless loop inside sed times out, holds up no other workspace, and leaves the files', async (context) => {
+  const [stuck, other] = [await open(context, 'virtual'), await open(context, 'virtual')]
+  await stuck.sh('echo text > kept')
+  const looping = stuck.run("sed -i ':a;s/$/more/;ta' kept", { timeoutMs: 500 })
+  expect(await Promise.race([looping, other.sh('echo free')])).toBe('free\n')
+  expect(await looping).toMatchObject({ exitCode: null, timedOut: true })
+  expect(await stuck.sh('cat kept')).toBe('text\n')
+})
+
 test('files in memory have a limit', async (context) => {
   const { files } = await open(context, 'virtual')
   await expect(files.write('big', new Uint8Array(65 * 2 ** 20))).rejects.toThrow('Cannot write big')

@@ -6,7 +6,7 @@ import { hiddenInside, realFolder } from '../paths.js'
 import type { Backend, Workspace, WorkspaceOptions } from '../workspace.js'
 import { memoryDisk, strictFileSystem } from './filesystem.js'
 import { justBash } from './library.js'
-import { VirtualShell } from './shell.js'
+import { startVirtualShell } from './shell.js'
 
 const MAX_MEMORY_FILE_BYTES = 64 * 2 ** 20
 
@@ -30,7 +30,7 @@ async function open({ folder, hidden }: WorkspaceOptions): Promise<Workspace> {
     backend: 'virtual',
     root,
     files: confinedFiles(confinement),
-    startShell: async () => new VirtualShell(fs, root),
+    startShell: () => startVirtualShell(fs, root),
   })
 }
 

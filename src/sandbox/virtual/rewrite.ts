@@ -42,7 +42,7 @@ function withTrialOpen(redirection: Redirection): Redirection[] {
 /** Brings a script closer to bash. The outermost script of a command also saves the shell's state when it ends. */
 export function rewrite(script: ScriptNode, outermost: boolean): ScriptNode {
   for (const node of nodesOf(script)) {
-    // The interpreter never yields by itself, so a loop would starve every timer and every other trial.
+    // The interpreter never yields by itself, so a loop would never hear that it was stopped.
     if (node.body && OPEN_ENDED_LOOPS.includes(node.type ?? '')) node.body = [...statements('__pause'), ...node.body]
     const [word, ...more] = node.name?.parts ?? []
     if (word?.type === 'Literal' && word.value === 'read' && more.length === 0) word.value = '__read'

@@ -1,114 +1,99 @@
-import { setImmediate, setTimeout } from 'node:timers/promises'
-import type { Command, ExecResult, IFileSystem, ScriptNode } from 'just-bash'
+import { Worker } from 'node:worker_threads'
+import { type BirpcReturn, createBirpc } from 'birpc'
+import type { IFileSystem } from 'just-bash'
 import { messageOf } from '../../kernel/errors.js'
+import { packagePath } from '../../kernel/files.js'
 import type { Shell } from '../assemble.js'
-import { MAX_READ_BYTES } from '../files.js'
-import { CappedOutput } from '../output.js'
 import type { CommandResult } from '../workspace.js'
-import { bashLikeCommands, exitWith, runOriginal } from './commands.js'
-import { justBash } from './library.js'
-import { rewrite } from './rewrite.js'
+import { methodsOf } from './remote-files.js'
+import type { HostCalls, ThreadCalls } from './thread.js'
 
-const LIMITS = {
-  maxStringLength: MAX_READ_BYTES,
-  maxOutputSize: MAX_READ_BYTES,
-  maxLiveBytes: 4 * MAX_READ_BYTES,
-  maxArchiveBytes: 2 * MAX_READ_BYTES,
-  maxLoopIterations: 1_000_000,
-  maxCommandCount: 10_000_000,
-  maxWorkUnits: 100_000_000,
+/** A script that stops by itself keeps its output. One that has not after this long is ended with its thread. */
+const STOP_MS = 1500
+const MOST_IDLE = 8
+
+/** A thread takes a while to load just-bash, so it serves one shell after another. */
+class Thread {
+  private static readonly idle: Thread[] = []
+  readonly calls: BirpcReturn<ThreadCalls, HostCalls>
+  // A thread can load only built code, even when Pawl runs from its source.
+  readonly worker = new Worker(packagePath('dist/sandbox/virtual/thread.js'), { execArgv: [] })
+  private fs?: IFileSystem
+
+  private constructor() {
+    const file: HostCalls['file'] = async (method, args) =>
+      Reflect.apply(Reflect.get(this.fs ?? {}, method), this.fs, args)
+    this.calls = createBirpc<ThreadCalls, HostCalls>(
+      { file },
+      {
+        post: (message) => this.worker.postMessage(message),
+        on: (receive) => this.worker.on('message', receive),
+        timeout: -1,
+      },
+    )
+    this.worker.on('error', (error) => this.calls.$close(error))
+  }
+
+  static async over(fs: IFileSystem, root: string): Promise<Thread> {
+    const thread = Thread.idle.pop() ?? new Thread()
+    thread.fs = fs
+    await thread.awaited(thread.calls.start(root, methodsOf(fs)))
+    return thread
+  }
+
+  /** Only a thread that is waited for keeps the process alive. */
+  awaited<T>(reply: Promise<T>): Promise<T> {
+    this.worker.ref()
+    return reply.finally(() => this.worker.unref())
+  }
+
+  release(): void {
+    this.fs = undefined
+    if (this.calls.$closed) return
+    if (Thread.idle.length < MOST_IDLE) Thread.idle.push(this)
+    else this.end()
+  }
+
+  end(): void {
+    this.calls.$close()
+    void this.worker.terminate()
+  }
 }
-/** Work that never pauses cannot be stopped from outside. The interpreter ends it this long after the time-out. */
-const GRACE_MS = 200
 
-/** What one command leaves for the next: just-bash itself keeps nothing. */
-interface State {
-  cwd: string
-  variables: Record<string, string>
-  exported: Record<string, string>
-}
+/** just-bash on a thread of its own, since a loop inside `sed` or `awk` never yields and never looks at the clock. */
+export async function startVirtualShell(fs: IFileSystem, root: string): Promise<Shell> {
+  const thread = await Thread.over(fs, root)
+  let alive = true
+  let running = false
+  let deadline: NodeJS.Timeout | undefined
 
-/** The last line of a killed script's errors is about the limit that was used to kill it. */
-function withoutLastLine(text: string): string {
-  return text.slice(0, text.trimEnd().lastIndexOf('\n') + 1)
-}
-
-export class VirtualShell implements Shell {
-  alive = true
-  private state: State
-  private running = new AbortController()
-
-  constructor(
-    private readonly fs: IFileSystem,
-    root: string,
-  ) {
-    this.state = { cwd: root, variables: {}, exported: { HOME: '/tmp' } }
-  }
-
-  async run(command: string, timeoutMs: number): Promise<CommandResult> {
-    const deadline = performance.now() + timeoutMs
-    this.running = new AbortController()
-    const { stdout, stderr, exitCode, finished } = await this.interpret(command, timeoutMs)
-    // Ends any `sleep` that `timeout` gave up on.
-    this.running.abort()
-    const timedOut = !finished && performance.now() >= deadline
-    const killed = !finished && (timedOut || !this.alive)
-    this.alive &&= finished
-    const errors = killed ? withoutLastLine(stderr) : stderr
-    const output = new CappedOutput().add(stdout).add(errors)
-    return { output: output.toString(), exitCode: killed ? null : exitCode, timedOut }
-  }
-
-  async stop(): Promise<void> {
-    this.alive = false
-    this.running.abort()
-  }
-
-  /** `finished` is false if the shell ended on the way, as by `exit` or at a limit. */
-  private async interpret(command: string, timeoutMs: number): Promise<ExecResult & { finished: boolean }> {
-    const { Bash, defineCommand } = justBash()
-    const { cwd, variables, exported } = this.state
-    let started = false
-    let saved = false
-    const save = defineCommand('__save', async ([status], { cwd, env, exportedEnv }) => {
-      this.state = { cwd, variables: Object.fromEntries(env), exported: { ...exportedEnv } }
-      saved = true
-      return exitWith(Number(status))
-    })
-    const transform = ({ ast }: { ast: ScriptNode }): { ast: ScriptNode } => {
-      // Later scripts are those of `bash -c`, `xargs` and the like.
-      const outermost = !started
-      started = true
-      return { ast: rewrite(ast, outermost) }
-    }
-    try {
-      const bash = new Bash({
-        fs: this.fs,
-        env: exported,
-        cwd: '/tmp',
-        // It would patch globals of the whole process, and it guards script engines that are off here.
-        defenseInDepth: false,
-        executionLimits: { ...LIMITS, maxExecutionTimeMs: Math.ceil(timeoutMs) + GRACE_MS },
-        sleep: (ms) => setTimeout(ms, undefined, { signal: this.running.signal }).catch(() => {}),
-        customCommands: [save, ...this.stoppingPoints(), ...bashLikeCommands()],
-      })
-      bash.registerTransformPlugin({ name: 'pawl', transform })
-      const result = await bash.exec(command, { cwd, env: { ...variables, PWD: cwd }, rawScript: true })
-      return { ...result, finished: saved || !started }
-    } catch (error) {
-      return { ...exitWith(1, `bash: ${messageOf(error)}\n`), finished: true }
-    }
-  }
-
-  /** Commands that let other work run, and then end the script if the shell was stopped meanwhile. */
-  private stoppingPoints(): Command[] {
-    const stoppingAfter = (name: string, wait: Command['execute']): Command =>
-      justBash().defineCommand(name, async (args, context) => {
-        const result = await wait(args, context)
-        // Breaking a limit keeps the output so far; just-bash's own abort would drop it.
-        if (!this.alive) context.executionScope?.consumeWork(LIMITS.maxWorkUnits + 1)
-        return result
-      })
-    return [stoppingAfter('__pause', () => setImmediate(exitWith(0))), stoppingAfter('sleep', runOriginal)]
+  return {
+    get alive() {
+      return alive
+    },
+    async run(command, timeoutMs): Promise<CommandResult> {
+      running = true
+      try {
+        const reply = await thread.awaited(thread.calls.run(command, timeoutMs))
+        alive &&= reply.alive
+        return reply.result
+      } catch (error) {
+        const wasStopped = !alive
+        alive = false
+        const output = wasStopped ? '' : `bash: ${messageOf(error)}\n`
+        return { output, exitCode: wasStopped ? null : 1, timedOut: false }
+      } finally {
+        running = false
+        clearTimeout(deadline)
+        if (!alive) thread.release()
+      }
+    },
+    async stop() {
+      if (!alive) return
+      alive = false
+      if (!running) return thread.release()
+      deadline = setTimeout(() => thread.end(), STOP_MS)
+      await thread.calls.stop.asEvent()
+    },
   }
 }
