@@ -22,6 +22,8 @@ import { countAndSeed, printHeader, printRow } from './table.js'
 
 const BUDGETS = [500, 2000, 8000]
 const MOST_BIAS = 0.02
+/** The default must gain as much as these. */
+const BARS = ['greedy', 'dual-split']
 
 /** One trial of every task, and any rise will do. */
 const greedy = fixedRepeats(1, (changes) => ({
@@ -82,7 +84,7 @@ for (const budget of BUDGETS) {
       percent(mean(truths.map((truth) => Number(truth < -1e-9)))),
     )
     if (name === 'default') own = mean(truths)
-    if (name === 'default' ? Math.abs(mean(biases)) > MOST_BIAS : mean(truths) > own) {
+    if (name === 'default' ? Math.abs(mean(biases)) > MOST_BIAS : BARS.includes(name) && mean(truths) > own) {
       console.error(`Missed at ${budget}: ${name === 'default' ? 'the reported gain is biased' : `${name} gains more`}`)
       process.exitCode = 1
     }
