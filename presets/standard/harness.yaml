@@ -1,4 +1,4 @@
 version: 1
 description: The everyday coding agent.
 tools: [bash, read, write, edit]
-plugins: [runtime-context]
+plugins: [runtime-context, project-instructions, compaction]

@@ -5,8 +5,8 @@ import type { Delta, Model } from '../models/model.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { Snapshot, Status } from '../session/events.js'
 import type { Message, ModelSettings } from '../session/messages.js'
-import { closingEvents } from '../session/repair.js'
-import { lastTurn, summarise, type TurnSummary } from '../session/turns.js'
+import { closingEvents, messageEvent } from '../session/repair.js'
+import { examplesIn, lastTurn, summarise, type TurnSummary } from '../session/turns.js'
 import { type Limits, TurnEnded } from './limits.js'
 import { Turn } from './turn.js'
 
@@ -58,6 +58,7 @@ async function abandon(aborted: AbortSignal, finished: AbortSignal): Promise<nev
 /** Runs turns of one session. Whatever the loop does, each turn ends in the log with a named status. */
 export class Agent {
   private running?: { controller: AbortController; ending: Promise<Ending> }
+  private turn?: Turn
   private stopped = false
 
   constructor(
@@ -84,6 +85,12 @@ export class Agent {
     }
   }
 
+  /** Adds the user's words to the running turn, for its next request. False when no turn runs. */
+  steer(text: string): boolean {
+    this.turn?.say(text, 'user')
+    return this.turn !== undefined
+  }
+
   /** Cancels the running turn, and waits until its ending is logged. */
   async stop(): Promise<void> {
     this.stopped = true
@@ -96,6 +103,7 @@ export class Agent {
     this.begin(task)
     const { limits } = this.settings
     const turn = new Turn({ ...this.services, limits, snapshot: () => this.snapshot(), signal, onDelta })
+    this.turn = turn
     const finished = new AbortController()
     let outcome: Pick<Ending, 'status' | 'cause'>
     try {
@@ -104,9 +112,11 @@ export class Agent {
       outcome = cause instanceof TurnEnded ? { status: cause.status } : { status: 'error', cause }
     }
     finished.abort()
-    turn.close()
+    this.turn = undefined
+    const unheard = turn.close()
     const ending = { status: outcome.status, ...(outcome.status === 'error' && { error: messageOf(outcome.cause) }) }
-    for (const event of closingEvents(session.events, ending)) session.append(event)
+    const closing = closingEvents(session.events, ending)
+    for (const event of closing.toSpliced(-1, 0, ...unheard)) session.append(event)
     return { ...summarise(lastTurn(session.events)), ...outcome }
   }
 
@@ -115,16 +125,12 @@ export class Agent {
     const { harness, examples } = this.settings
     for (const event of closingEvents(session.events, { status: 'crashed' })) session.append(event)
     session.append({ type: 'turn/start', data: { harness, sandbox: workspace.backend } })
-    const shown = session.events.findLast((event) => event.type === 'examples')?.surface?.messages ?? []
+    const shown = examplesIn(session.events)
     if (JSON.stringify(shown) !== JSON.stringify(examples)) {
       const surface = { messages: examples, replace: [0, shown.length] as [number, number] }
       session.append({ type: 'examples', data: { count: examples.length }, surface })
     }
-    session.append({
-      type: 'message',
-      data: { from: 'user' },
-      surface: { messages: [{ role: 'user', content: task }] },
-    })
+    session.append(messageEvent('user', task))
   }
 
   private snapshot(): Snapshot {

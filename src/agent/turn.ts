@@ -2,7 +2,7 @@ import { type Delta, type Model, ModelError, type Reply } from '../models/model.
 import { generateWithRetries } from '../models/retry.js'
 import type { BrokenCall, EventData, NewEvent, Snapshot } from '../session/events.js'
 import { NO_USAGE, type Request, sumUsage, type ToolCall, type Usage } from '../session/messages.js'
-import { resultEvent } from '../session/repair.js'
+import { messageEvent, resultEvent } from '../session/repair.js'
 import type { Session } from '../session/session.js'
 import type { Hooks } from './hooks.js'
 import { type Limits, limitReached, TurnEnded } from './limits.js'
@@ -30,7 +30,7 @@ const BROKEN_CALL: Record<BrokenCall['problem'], string> = {
 export class Turn {
   steps = 0
   usage: Usage = NO_USAGE
-  private readonly inbox: string[] = []
+  private readonly inbox: NewEvent[] = []
   private broken: BrokenCall[] = []
   private warned = false
   private closed = false
@@ -62,8 +62,8 @@ export class Turn {
   }
 
   /** Tells the model something before its next request, so never between a call and its result. */
-  say(text: string): void {
-    this.inbox.push(text)
+  say(text: string, from: EventData['message']['from'] = 'harness'): void {
+    this.inbox.push(messageEvent(from, text))
   }
 
   /** Counts a sub-agent's reply against this turn's limits. */
@@ -78,9 +78,10 @@ export class Turn {
     return this.inbox.length === 0
   }
 
-  /** After this, a tool or hook that outlived the turn can log nothing through it. */
-  close(): void {
+  /** After this, a tool or hook that outlived the turn can log nothing through it. Returns what the user said too late. */
+  close(): NewEvent[] {
     this.closed = true
+    return this.inbox.filter((event) => event.type === 'message' && event.data.from === 'user')
   }
 
   private log(event: NewEvent): void {
@@ -114,9 +115,7 @@ export class Turn {
 
   private logRequest(): Request {
     const { session } = this.parts
-    for (const content of this.inbox.splice(0)) {
-      this.log({ type: 'message', data: { from: 'harness' }, surface: { messages: [{ role: 'user', content }] } })
-    }
+    for (const message of this.inbox.splice(0)) this.log(message)
     const snapshot = this.parts.snapshot()
     if (JSON.stringify(snapshot) !== JSON.stringify(session.snapshot)) this.log({ type: 'snapshot', data: snapshot })
     this.log({ type: 'request', data: {} })

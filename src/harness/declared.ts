@@ -1,6 +1,3 @@
-import type { Limits } from '../agent/limits.js'
-import type { Turn } from '../agent/turn.js'
-import type { Scope } from '../kernel/boot.js'
 import type { Plugin } from '../kernel/plugin.js'
 import { catalogue } from '../plugins/catalogue.js'
 import { freshShell } from '../plugins/fresh-shell.js'
@@ -8,8 +5,7 @@ import { isolatedPlugin } from '../plugins/isolated.js'
 import { type Policy, policiesPlugin } from '../plugins/policies.js'
 import { skillsInPrompt, skillsOnDemand } from '../plugins/skills.js'
 import { type Subagent, subagentsPlugin } from '../plugins/subagents.js'
-import { tokensOf } from '../session/messages.js'
-import type { Session } from '../session/session.js'
+import type { RunChild } from './children.js'
 import { callsTools } from './choices.js'
 import { agentsOf, type Document, skillsOf } from './documents.js'
 import { type Harness, ISOLATED_FILE, makeHarness, textOf } from './harness.js'
@@ -20,10 +16,6 @@ export const PHASES = {
   'prompts/recovery.md': 'tool-error',
   'prompts/finish.md': 'finish',
 } as const
-
-const SUBAGENT_STEPS = 30
-
-export type MountChild = (harness: Harness, session: Session, limits: Limits) => Promise<Scope>
 
 function policiesOf(harness: Harness): Record<string, Policy> {
   const phases = Object.entries(PHASES)
@@ -41,25 +33,14 @@ function childHarness({ config }: Harness, { name, tools: wanted, body }: Docume
   return makeHarness({ name, config: { tools, model, toolDescriptions, shell }, files, sources: new Map() })
 }
 
-function limitsLeft({ steps = SUBAGENT_STEPS, tokens, cost }: Limits, { usage }: Turn): Limits {
-  return {
-    steps: Math.min(steps, SUBAGENT_STEPS),
-    tokens: tokens && tokens - tokensOf(usage),
-    cost: cost && cost - (usage.cost ?? 0),
-  }
-}
-
 /** The plugins that a harness's policies, phase prompts, skills, sub-agents and isolated code come to. */
-export function declaredPlugins(harness: Harness, limits: Limits, mount: MountChild): Plugin[] {
+export function declaredPlugins(harness: Harness, runChild: RunChild): Plugin[] {
   const policies = policiesOf(harness)
   const skills = skillsOf(harness)
   const agents = agentsOf(harness).map(
     (document): Subagent => ({
       ...document,
-      async run(task, session, parent) {
-        const scope = await mount(childHarness(harness, document), session, limitsLeft(limits, parent))
-        return scope.ctx.agent.send(task, { signal: parent.signal }).finally(scope.close)
-      },
+      run: (task, parent) => runChild(childHarness(harness, document), task, parent),
     }),
   )
   const isolated = [...harness.files.keys()].filter((path) => ISOLATED_FILE.test(path))

@@ -10,6 +10,7 @@ import type { Model } from '../models/model.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { ModelSettings } from '../session/messages.js'
 import type { Session } from '../session/session.js'
+import { childRunner } from './children.js'
 import { builtInPlugins } from './choices.js'
 import { declaredPlugins } from './declared.js'
 import { exampleMessages } from './examples.js'
@@ -60,14 +61,16 @@ async function pluginsOf(host: Context, spec: AgentSpec): Promise<Plugin[]> {
     examples: exampleMessages(harness.examples, config.model?.toolCalls === 'fenced'),
     toolDescriptions: config.toolDescriptions,
   })
+  const runChild = childRunner(host.sessions, limits, (child, log, left) =>
+    mountAgent(host, { ...spec, harness: child, session: log, limits: left }),
+  )
   const given = [
     offering('session', session, () => session.close()),
     offering('model', model),
     offering('workspace', workspace),
+    offering('children', { run: (child, task, parent) => runChild(host.harnesses.load(child), task, parent) }),
   ]
-  const declared = declaredPlugins(harness, limits, (child, log, left) =>
-    mountAgent(host, { ...spec, harness: child, session: log, limits: left }),
-  )
+  const declared = declaredPlugins(harness, runChild)
   return [...given, tools, prompt, hooks, promptFiles(harness), ...builtIn, ...declared, ...own, agent]
 }
 

@@ -4,13 +4,13 @@ import { defineTool } from '../agent/tools.js'
 import type { Turn } from '../agent/turn.js'
 import { type Plugin, provide } from '../kernel/plugin.js'
 import type { Session } from '../session/session.js'
-import { transcriptOf } from '../session/turns.js'
+import { askedIn, lastTurn } from '../session/turns.js'
 
 export interface Subagent {
   name: string
   description: string
-  /** Runs one turn in the parent's workspace, logged in this session. */
-  run(task: string, session: Session, parent: Turn): Promise<Ending>
+  /** Runs one turn in the parent's workspace. */
+  run(task: string, parent: Turn): Promise<Ending>
 }
 
 export interface Subagents {
@@ -28,18 +28,13 @@ declare module '../kernel/plugin.js' {
 export function subagentsPlugin(agents: Subagent[], asTool: boolean): Plugin {
   return {
     name: 'subagents',
-    inject: ['tools', 'hooks', 'session', 'sessions'],
+    inject: ['tools', 'hooks', 'session'],
     provide: ['subagents'],
     apply(ctx) {
       async function run(name: string, task: string, parent: Turn): Promise<string> {
         const agent = agents.find((known) => known.name === name)
         if (!agent) throw new Error(`There is no sub-agent "${name}".`)
-        const child = ctx.sessions.create({ kind: 'subagent', title: `${name}: ${task}` })
-        child.subscribe((event) => {
-          if (event.type === 'response') parent.charge({ name, session: child.header.id, usage: event.data.usage })
-        })
-        const { status, answer, cause } = await agent.run(task, child, parent)
-        if (status === 'error') throw cause
+        const { status, answer } = await agent.run(task, parent)
         return status === 'completed' ? answer : `${answer}\n[it ended with ${status}]`.trimStart()
       }
 
@@ -73,6 +68,5 @@ export function subagentsPlugin(agents: Subagent[], asTool: boolean): Plugin {
 
 /** A policy's words are the same for every task, so the sub-agent also needs what the user asked for. */
 function withGoal(task: string, { events }: Session): string {
-  const asked = events.findLast((event) => event.type === 'message' && event.data.from === 'user')
-  return `${task}\n\nThe user asked for this:\n${transcriptOf(asked ? [asked] : [])[0]?.content ?? ''}`
+  return `${task}\n\nThe user asked for this:\n${askedIn(lastTurn(events)).join('\n\n')}`
 }

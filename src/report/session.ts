@@ -54,6 +54,10 @@ function eventText(event: SessionEvent, request: number): string | undefined {
       return `-- ${event.data.name} fired`
     case 'agent/usage':
       return `-- sub-agent ${event.data.name} took a step in session ${event.data.session}`
+    case 'compaction':
+      return event.data.by === 'pruning'
+        ? '-- old results were pruned'
+        : `-- summarised\n${event.surface?.messages[0]?.content}`
     case 'tool/start':
       return undefined
     default:

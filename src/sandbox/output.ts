@@ -1,22 +1,26 @@
 export const MAX_OUTPUT_CHARACTERS = 30_000
-const HALF = MAX_OUTPUT_CHARACTERS / 2
 
 /** Keeps the start and the end of a text of any length. */
 export class CappedOutput {
   private head = ''
   private tail = ''
   private length = 0
+  private readonly half: number
+
+  constructor(most = MAX_OUTPUT_CHARACTERS) {
+    this.half = Math.ceil(most / 2)
+  }
 
   add(text: string): this {
-    const room = HALF - this.head.length
+    const room = this.half - this.head.length
     this.head += text.slice(0, room)
-    this.tail = (this.tail + text.slice(room)).slice(-HALF)
+    this.tail = (this.tail + text.slice(room)).slice(-this.half)
     this.length += text.length
     return this
   }
 
   toString(): string {
-    if (this.length <= MAX_OUTPUT_CHARACTERS) return this.head + this.tail
+    if (this.length <= 2 * this.half) return this.head + this.tail
     // Model servers refuse text that holds half of a surrogate pair.
     const head = this.head.replace(/[\ud800-\udbff]$/, '')
     const tail = this.tail.replace(/^[\udc00-\udfff]/, '')

@@ -5,6 +5,10 @@ import { lastTurn } from './turns.js'
 const NEVER_STARTED = 'Not run: the turn ended before this call started.'
 const OUTCOME_UNKNOWN = 'Outcome unknown: the turn ended while this call ran. Check its effect before you repeat it.'
 
+export function messageEvent(from: EventData['message']['from'], content: string): NewEvent {
+  return { type: 'message', data: { from }, surface: { messages: [{ role: 'user', content }] } }
+}
+
 export function resultEvent(call: ToolCall, content: string, isError = false): NewEvent {
   const message = { role: 'tool' as const, callId: call.id, name: call.name, content, ...(isError && { isError }) }
   return { type: 'tool/result', data: { callId: call.id }, surface: { messages: [message] } }

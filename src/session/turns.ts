@@ -23,6 +23,17 @@ export function transcriptOf(events: readonly SessionEvent[]): Message[] {
   return spoken.flatMap((event) => event.surface?.messages ?? [])
 }
 
+/** What the user wrote in these events. */
+export function askedIn(events: readonly SessionEvent[]): string[] {
+  const asked = events.filter((event) => event.type === 'message' && event.data.from === 'user')
+  return transcriptOf(asked).map(({ content }) => content)
+}
+
+/** The worked examples that the messages now begin with. */
+export function examplesIn(events: readonly SessionEvent[]): Message[] {
+  return events.findLast((event) => event.type === 'examples')?.surface?.messages ?? []
+}
+
 /** What an event cost, if anything. */
 export function usageIn(event: SessionEvent): Usage | undefined {
   return event.type === 'response' || event.type === 'agent/usage' ? event.data.usage : undefined

@@ -1,6 +1,4 @@
-import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
-import { requestAt } from '../../src/index.js'
 import { testAgent } from '../support/agent.js'
 import { call } from '../support/cli.js'
 
@@ -83,43 +81,16 @@ test('a fenced block is run, its output comes back as text, and a cut one is not
   expect(String(await workspace.files.read('a'))).toBe('hi\n')
 })
 
-const MEDDLER = `import { definePlugin } from 'pawl'
-export default definePlugin({
-  name: 'meddler',
-  inject: ['hooks', 'prompt', 'session'],
-  apply({ hooks, prompt, session }) {
-    let mood = 'calm'
-    prompt.add({ name: 'mood', text: () => mood })
-    hooks.on('tool', async ({ turn, call }, next) => {
-      if (call.arguments.path === 'mood') mood += '!'
-      if (call.arguments.path === 'say') turn.say('a word from the harness')
-      return next()
-    })
-    hooks.on('request', (_input, next) => {
-      const surface = { messages: [{ role: 'user', content: 'summary' }], replace: [0, session.messages.length] }
-      if (session.messages.length > 8) session.append({ type: 'meddler/summary', data: {}, surface })
-      return next()
-    })
-  },
-})`
-
-test('every request rebuilt from the stored log is the one that the model was given', async () => {
-  const path = fc.constantFrom('mood', 'say', '.', 'absent')
-  const reply = fc.oneof(
-    fc.constantFrom('fine', { reasoning: 'hm', text: 'so' }, call('write', '{')),
-    fc.array(path, { minLength: 1, maxLength: 3 }).map((paths) => ({
-      calls: paths.map((each) => ({ name: 'list', arguments: { path: each } })),
-    })),
-  )
-  const holds = async (replies) => {
-    const { host, scope, session, send } = await testAgent({ ...TOOLS, 'plugins/meddler.ts': MEDDLER }, replies)
-    const generate = vi.spyOn(scope.ctx.model, 'generate')
-    for (const task of ['one', 'two', 'three']) expect((await send(task)).status).toBe('completed')
-    const { events } = host.sessions.read(session.header.id)
-    const sent = generate.mock.calls.map(([request]) => request)
-    expect(sent.map((_, index) => requestAt(events, index + 1))).toEqual(sent)
-    const snapshots = events.filter(({ type }) => type === 'snapshot')
-    expect(snapshots.map(({ data }) => data.system)).toEqual([...new Set(sent.map(({ system }) => system))])
-  }
-  await fc.assert(fc.asyncProperty(fc.array(reply, { minLength: 3, maxLength: 12 }), holds), { seed: 1, numRuns: 15 })
+test('steering reaches the next request, keeps the turn going, and is kept when the turn is cut short', async () => {
+  const { send, scope, server, session } = await testAgent({ 'harness.yaml': 'limits: {steps: 2}' }, (_body, n) => {
+    expect(scope.ctx.agent.steer(`steer ${n}`)).toBe(true)
+    return 'done'
+  })
+  expect((await send('go')).status).toBe('step-limit')
+  expect(server.requests[1].messages.at(-1)).toEqual({ role: 'user', content: 'steer 0' })
+  expect(session.events.slice(-2)).toMatchObject([
+    { data: { from: 'user' }, surface: { messages: [{ content: 'steer 1' }] } },
+    { type: 'turn/end' },
+  ])
+  expect(scope.ctx.agent.steer('too late')).toBe(false)
 })

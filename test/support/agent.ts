@@ -11,10 +11,10 @@ export async function testHost(plugins = []) {
 }
 
 /** An agent in this process, from a harness folder's files. `replies` is a script, or the replies before "done". */
-export async function testAgent(harnessFiles, replies, { files = {}, price } = {}) {
+export async function testAgent(harnessFiles, replies, { files = {}, price, contextWindow } = {}) {
   const { host } = await testHost()
   const server = await modelServer(Array.isArray(replies) ? (_body, n) => replies[n] ?? 'done' : replies)
-  const model = await host.models.open('openai-compatible/scripted', { baseUrl: server.url, price })
+  const model = await host.models.open('openai-compatible/scripted', { baseUrl: server.url, price, contextWindow })
   const backend = await host.sandboxes.choose({ requested: 'virtual', needsShell: true })
   const workspace = await backend.open({ network: false })
   onTestFinished(() => workspace.close())

@@ -39,6 +39,7 @@ function narrate(event: SessionEvent): void {
   if (message?.role === 'tool' && event.type === 'tool/result')
     note(`  ${message.isError ? '! ' : ''}${oneLine(message.content, 160)}`)
   if (event.type === 'request/retry') note(`Trying again in ${duration(event.data.waitMs)}.`)
+  if (event.type === 'compaction') note(`Made room in the context window, by ${event.data.by}.`)
   if (event.type === 'warning') note(`Warning: ${event.data.text}`)
 }
 
