@@ -9,12 +9,18 @@ export interface ToolResult {
   isError?: boolean
 }
 
+export interface CallContext {
+  signal: AbortSignal
+  /** Names this one run of the call, and is on disk before it starts. It can serve as an idempotency key. */
+  operation: string
+}
+
 export interface Tool<Input = unknown> {
   name: string
   description: string
   parameters: z.ZodType<Input>
   /** What it throws goes to the model as an error result. */
-  run(input: Input, context: { signal: AbortSignal }): string | ToolResult | Promise<string | ToolResult>
+  run(input: Input, context: CallContext): string | ToolResult | Promise<string | ToolResult>
 }
 
 const MAX_RESULT_CHARACTERS = 100_000
@@ -44,7 +50,7 @@ export class Tools extends Registry<Tool> {
       .sort((a, b) => (a.name < b.name ? -1 : 1))
   }
 
-  async execute(call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+  async execute(call: ToolCall, context: CallContext): Promise<ToolResult> {
     try {
       const tool = this.get(call.name)
       if (!tool) {
@@ -53,7 +59,7 @@ export class Tools extends Registry<Tool> {
       }
       const input = tool.parameters.safeParse(call.arguments)
       if (!input.success) throw new Error(`Invalid arguments for ${call.name}:\n${z.prettifyError(input.error)}`)
-      const output = await tool.run(input.data, { signal })
+      const output = await tool.run(input.data, context)
       const result = typeof output === 'string' ? { content: output } : output
       if (typeof result?.content !== 'string') throw new Error(`The tool "${call.name}" ran, but returned no text.`)
       return { ...result, content: clip(result.content, MAX_RESULT_CHARACTERS) }

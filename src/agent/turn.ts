@@ -53,8 +53,10 @@ export class Turn {
     const broken = this.broken.find(({ callId }) => callId === call.id)
     const result = await this.parts.hooks.run('tool', { turn: this, call }, async () => {
       if (broken) return { content: BROKEN_CALL[broken.problem], isError: true }
-      this.log({ type: 'tool/start', data: { callId: call.id } })
-      return this.parts.tools.execute(call, this.signal)
+      const { header, events } = this.parts.session
+      const operation = `${header.id}.${events.length + 1}`
+      this.log({ type: 'tool/start', data: { callId: call.id, operation } })
+      return this.parts.tools.execute(call, { signal: this.signal, operation })
     })
     this.log(resultEvent(call, result.content, result.isError))
     this.signal.throwIfAborted()

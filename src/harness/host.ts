@@ -6,7 +6,7 @@ import { type Environment, models } from '../models/model.js'
 import { remoteProviders } from '../models/remote/providers.js'
 import { builtInBackends } from '../sandbox/backends.js'
 import { sandboxes } from '../sandbox/sandboxes.js'
-import { jsonlSessions } from '../session/jsonl-store.js'
+import { sessionStores } from '../session/stores.js'
 import { harnessLibrary } from './library.js'
 
 export interface HostOptions {
@@ -25,7 +25,7 @@ export function modelCache(home: string): string {
 export function startHost({ home, env, plugins = [] }: HostOptions): Promise<Scope> {
   const replaced = new Set(plugins.flatMap((plugin) => plugin.provide ?? []))
   const builtIn = [
-    jsonlSessions(join(home, 'sessions')),
+    sessionStores(home, env.PAWL_STORE || 'jsonl'),
     harnessLibrary(join(home, 'harnesses')),
     models,
     remoteProviders(env),

@@ -13,7 +13,7 @@ export interface Journal {
 
 const NEWLINE = 0x0a
 
-function parseRecord(line: string): object | undefined {
+export function parseRecord(line: string): object | undefined {
   try {
     const value: unknown = JSON.parse(line)
     return typeof value === 'object' && value !== null ? value : undefined

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { PawlError, systemCodeOf } from './errors.js'
 
 function isAlive(pid: number): boolean {
@@ -9,16 +9,27 @@ function isAlive(pid: number): boolean {
   }
 }
 
+/** Linked into place, so that neither a kill nor a full disk leaves a claim without a name. */
+function claim(path: string): void {
+  const draft = `${path}.${process.pid}`
+  try {
+    writeFileSync(draft, String(process.pid))
+    linkSync(draft, path)
+  } finally {
+    rmSync(draft, { force: true })
+  }
+}
+
 /** Claims `path` for this process and returns the release. A dead holder's claim is taken over. */
 export function takeLock(path: string, what: string): () => void {
   try {
-    writeFileSync(path, String(process.pid), { flag: 'wx' })
+    claim(path)
   } catch (error) {
     if (systemCodeOf(error) !== 'EEXIST') throw error
     const holder = Number(readFileSync(path, 'utf8'))
-    if (!holder || isAlive(holder)) {
+    if (holder && isAlive(holder)) {
       const remedy = `Wait for it to end or, if that is not Pawl, delete ${path}.`
-      throw new PawlError('input', `${what} is in use by ${holder ? `process ${holder}` : 'a process'}. ${remedy}`)
+      throw new PawlError('input', `${what} is in use by process ${holder}. ${remedy}`)
     }
     rmSync(path, { force: true })
     return takeLock(path, what)

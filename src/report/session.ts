@@ -1,8 +1,10 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff'
 import { clip, oneLine } from '../kernel/text.js'
 import type { SessionEvent, SessionLog } from '../session/events.js'
 import type { Message, Request, ToolCall } from '../session/messages.js'
+import type { TimelineStep } from '../session/timeline.js'
 import { summarise } from '../session/turns.js'
-import { duration, lines, paragraphs, spending } from './format.js'
+import { duration, lines, paragraphs, spending, table } from './format.js'
 
 const RESULT_CHARACTERS = 2000
 
@@ -73,7 +75,36 @@ export function sessionText({ header, events }: SessionLog): string {
   let requests = 0
   return paragraphs(
     `Session ${header.id} (${header.kind}), ${header.createdAt}${header.folder ? `, in ${header.folder}` : ''}`,
+    header.origin && `A fork of ${header.origin.session}, after its event ${header.origin.seq}`,
     ...events.map((event) => eventText(event, event.type === 'request' ? ++requests : requests)),
     `${spending(usage)}, ${duration(ms)}`,
   )
+}
+
+export function timelineText(steps: TimelineStep[]): string {
+  const rows = steps.map(({ request, turn, startMs, modelMs, toolMs, usage, calls }) => [
+    ...[request, turn].map(String),
+    duration(startMs),
+    modelMs === undefined ? 'no reply' : duration(modelMs),
+    calls.length > 0 ? duration(toolMs) : '',
+    ...[usage?.input, usage?.cached, usage?.output].map((count) => count?.toLocaleString('en') ?? ''),
+  ])
+  const heading = ['request', 'turn', 'at', 'model', 'tools', 'input', 'cached', 'output']
+  const done = ['calls', ...steps.map(({ calls }) => oneLine(calls.map(callLine).join('; '), 80))]
+  const numbers = table([heading, ...rows], 0).split('\n')
+  return lines(...numbers.map((row, index) => `${row.padEnd(numbers[0]?.length ?? 0)}  ${done[index]}`.trimEnd()))
+}
+
+function snapshotText({ model, system, tools }: Request): string {
+  const specs = tools.map(
+    (tool) => `[tool ${tool.name}]\n${tool.description}\n${JSON.stringify(tool.parameters, null, 2)}`,
+  )
+  return `${paragraphs(`[model]\n${JSON.stringify(model, null, 2)}`, `[system]\n${system}`, ...specs)}\n`
+}
+
+/** A unified diff of two requests' settings, system prompts and tools. Empty when those are the same. */
+export function snapshotDiff(names: [string, string], before: Request, after: Request): string {
+  const texts = [snapshotText(before), snapshotText(after)] as const
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY }
+  return texts[0] === texts[1] ? '' : createTwoFilesPatch(...names, ...texts, undefined, undefined, options)
 }

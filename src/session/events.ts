@@ -11,6 +11,8 @@ export interface SessionHeader {
   title: string
   /** The user's folder. A trial has none. */
   folder?: string
+  /** For a fork: the session, and the last event, that it was copied from. */
+  origin?: { session: string; seq: number }
 }
 
 export type Status =
@@ -49,8 +51,9 @@ export interface EventData {
   request: Record<string, never>
   'request/retry': { attempt: number; waitMs: number; error: string }
   response: { finish: 'stop' | 'length' | 'refused'; usage: Usage; broken?: BrokenCall[] }
-  'tool/start': { callId: string }
-  'tool/result': { callId: string }
+  'tool/start': { callId: string; operation: string }
+  /** `unfinished` marks a result that stands in for one that never came. */
+  'tool/result': { callId: string; unfinished?: 'not-run' | 'outcome-unknown' }
   /** A sub-agent, whose work is in that session, got a reply. */
   'agent/usage': { name: string; session: string; usage: Usage }
   warning: { text: string }

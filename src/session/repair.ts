@@ -9,9 +9,15 @@ export function messageEvent(from: EventData['message']['from'], content: string
   return { type: 'message', data: { from }, surface: { messages: [{ role: 'user', content }] } }
 }
 
-export function resultEvent(call: ToolCall, content: string, isError = false): NewEvent {
+export function resultEvent(call: ToolCall, content: string, isError = false): NewEvent & { type: 'tool/result' } {
   const message = { role: 'tool' as const, callId: call.id, name: call.name, content, ...(isError && { isError }) }
   return { type: 'tool/result', data: { callId: call.id }, surface: { messages: [message] } }
+}
+
+function standIn(call: ToolCall, start?: EventData['tool/start']): NewEvent {
+  const content = start ? `${OUTCOME_UNKNOWN} Its operation id was ${start.operation}.` : NEVER_STARTED
+  const unfinished = start ? 'outcome-unknown' : 'not-run'
+  return { ...resultEvent(call, content, true), data: { callId: call.id, unfinished } }
 }
 
 /** The events that close the last turn, if it is open: a result for each call that has none, then the ending. */
@@ -26,10 +32,14 @@ export function closingEvents(events: readonly SessionEvent[], ending: EventData
     ),
   )
   const reply = response?.surface?.messages[0]
-  const logged = (type: 'tool/start' | 'tool/result', call: ToolCall): boolean =>
-    since.some((event) => event.type === type && event.data.callId === call.id)
+  const starts = since.flatMap((event) => (event.type === 'tool/start' ? [event.data] : []))
   const results = (reply?.role === 'assistant' ? (reply.toolCalls ?? []) : [])
-    .filter((call) => !logged('tool/result', call))
-    .map((call) => resultEvent(call, logged('tool/start', call) ? OUTCOME_UNKNOWN : NEVER_STARTED, true))
+    .filter((call) => !since.some((event) => event.type === 'tool/result' && event.data.callId === call.id))
+    .map((call) =>
+      standIn(
+        call,
+        starts.findLast(({ callId }) => callId === call.id),
+      ),
+    )
   return [...results, { type: 'turn/end', data: ending }]
 }

@@ -8,9 +8,11 @@ export interface SessionWriter {
   close(): void
 }
 
+export type NewSession = Pick<SessionHeader, 'kind' | 'title' | 'folder' | 'origin'>
+
 /** Where sessions are kept. Offer another as the service `sessions` to keep them elsewhere. */
 export interface SessionStore {
-  create(about: Pick<SessionHeader, 'kind' | 'title' | 'folder'>): Session
+  create(about: NewSession): Session
   /** Opens a session for appending. It has one writer at a time. */
   open(id: string): Session
   read(id: string): SessionLog

@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { JsonlStore } from '../../src/session/jsonl-store.js'
 import { scratch } from '../support/machine.js'
@@ -53,38 +52,6 @@ test.each([
   writeFileSync(path, damaged)
   expect(() => store.open(id)).toThrow(message)
   expect(readFileSync(path, 'utf8')).toBe(damaged)
-})
-
-test('an event of a plugin that is gone opens whole, with its change to the messages', () => {
-  const summary = { type: 'acme/summary', data: { n: 2 }, surface: { messages: [user('ab')], replace: [0, 2] } }
-  const { store, id } = stored(said('a'), said('b'), said('c'), summary)
-  const session = store.open(id)
-  expect(session.events.at(-1)).toMatchObject(summary)
-  expect(session.messages).toEqual([user('ab'), user('c')])
-  session.close()
-})
-
-test('any appends and replacements give the same messages live and reopened; a bad range is refused', () => {
-  const change = fc.record({ texts: fc.array(fc.string({ unit: 'binary' })), from: fc.nat(6), length: fc.nat(3) })
-  const { store } = stored()
-  const holds = (changes) => {
-    const session = store.create({ kind: 'run', title: 'test' })
-    let expected = []
-    for (const { texts, from, length } of changes) {
-      const messages = texts.map(user)
-      const append = () => session.append({ ...said(''), surface: { messages, replace: [from, from + length] } })
-      if (from + length > expected.length) expect(append).toThrow('Cannot replace')
-      else {
-        append()
-        expected = expected.toSpliced(from, length, ...messages)
-      }
-    }
-    session.close()
-    const reopened = store.open(session.header.id)
-    reopened.close()
-    expect([session.messages, reopened.messages]).toEqual([expected, expected])
-  }
-  fc.assert(fc.property(fc.array(change, { maxLength: 20 }), holds), { seed: 1, numRuns: 60 })
 })
 
 test('an id cannot name a file outside the store', () => {

@@ -1,0 +1,38 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { text } from 'node:stream/consumers'
+
+export interface ScriptedServer {
+  url: string
+  close(): void
+}
+
+/** A chat-completions server on loopback. `script` gets each request's body, and gives the commands to call, or none to finish. */
+export async function scriptedServer(script: (body: string) => string[]): Promise<ScriptedServer> {
+  let calls = 0
+  const server = createServer(async (request, response) => {
+    const body = await text(request).catch(() => undefined)
+    if (body === undefined) return
+    const toolCalls = script(body).map((command, index) => ({
+      index,
+      id: `call_${calls++}`,
+      type: 'function',
+      function: { name: 'bash', arguments: JSON.stringify({ command }) },
+    }))
+    const [delta, finish] =
+      toolCalls.length > 0 ? [{ tool_calls: toolCalls }, 'tool_calls'] : [{ content: 'done' }, 'stop']
+    const chunks = [
+      { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
+      { choices: [{ index: 0, delta: {}, finish_reason: finish }] },
+      { choices: [], usage: { prompt_tokens: Math.ceil(body.length / 4), completion_tokens: 10 } },
+    ]
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join('')}data: [DONE]\n\n`)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    close: () => server.close().closeAllConnections(),
+  }
+}
