@@ -1,4 +1,4 @@
 version: 1
 description: The everyday coding agent.
-tools: [bash, read, write, edit]
-plugins: [runtime-context, project-instructions, compaction]
+tools: [bash, job, read, write, edit, glob, grep, view_image, fetch, todo, goal, plan, ask, delegate]
+plugins: [runtime-context, project-instructions, mcp, spill, compaction]

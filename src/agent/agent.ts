@@ -43,7 +43,7 @@ declare module '../kernel/plugin.js' {
   }
 }
 
-const NEEDS = ['session', 'model', 'workspace', 'tools', 'prompt', 'hooks', 'loop'] as const
+const NEEDS = ['session', 'model', 'workspace', 'tools', 'prompt', 'hooks', 'loop', 'attachments'] as const
 
 /** How long a stopped turn waits for a running tool's partial result. */
 const GRACE_MS = 2000
@@ -121,10 +121,13 @@ export class Agent {
   }
 
   private begin(task: string): void {
-    const { session, workspace } = this.services
+    const { session, workspace, model } = this.services
     const { harness, examples } = this.settings
     for (const event of closingEvents(session.events, { status: 'crashed' })) session.append(event)
-    session.append({ type: 'turn/start', data: { harness, sandbox: workspace.backend } })
+    session.append({
+      type: 'turn/start',
+      data: { harness, sandbox: workspace.backend, contextWindow: model.contextWindow },
+    })
     const shown = examplesIn(session.events)
     if (JSON.stringify(shown) !== JSON.stringify(examples)) {
       const surface = { messages: examples, replace: [0, shown.length] as [number, number] }
@@ -151,8 +154,8 @@ export function agentPlugin(settings: AgentSettings): Plugin {
     inject: [...NEEDS],
     provide: ['agent'],
     apply(ctx: Context) {
-      const { session, model, workspace, tools, prompt, hooks, loop } = ctx
-      const agent = new Agent({ session, model, workspace, tools, prompt, hooks, loop }, settings)
+      const { session, model, workspace, tools, prompt, hooks, loop, attachments } = ctx
+      const agent = new Agent({ session, model, workspace, tools, prompt, hooks, loop, attachments }, settings)
       provide(ctx, 'agent', agent, () => agent.stop())
     },
   }

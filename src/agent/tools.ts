@@ -2,14 +2,19 @@ import { z } from 'zod'
 import { messageOf } from '../kernel/errors.js'
 import { type Plugin, Registry, servicePlugin } from '../kernel/plugin.js'
 import { clip } from '../kernel/text.js'
-import type { ToolCall, ToolSpec } from '../session/messages.js'
+import { ModelError } from '../models/model.js'
+import type { Image, ToolCall, ToolSpec } from '../session/messages.js'
+import type { Turn } from './turn.js'
 
 export interface ToolResult {
   content: string
   isError?: boolean
+  images?: Image[]
 }
 
 export interface CallContext {
+  turn: Turn
+  call: ToolCall
   signal: AbortSignal
   /** Names this one run of the call, and is on disk before it starts. It can serve as an idempotency key. */
   operation: string
@@ -19,7 +24,11 @@ export interface Tool<Input = unknown> {
   name: string
   description: string
   parameters: z.ZodType<Input>
-  /** What it throws goes to the model as an error result. */
+  /** What the model is shown in place of `parameters`, for a tool that checks its own input. */
+  jsonSchema?: ToolSpec['parameters']
+  /** It changes nothing, so it may run beside other such calls. */
+  parallel?: boolean
+  /** What it throws goes to the model as an error result, except a model's outage, which ends the turn. */
   run(input: Input, context: CallContext): string | ToolResult | Promise<string | ToolResult>
 }
 
@@ -42,15 +51,16 @@ export class Tools extends Registry<Tool> {
   /** Sorted, so that the request's prefix does not depend on the order in which plugins started. */
   specs(descriptions: Record<string, string> = {}): ToolSpec[] {
     return this.list()
-      .map(({ name, description, parameters }) => ({
+      .map(({ name, description, parameters, jsonSchema }) => ({
         name,
         description: descriptions[name] ?? description,
-        parameters: jsonSchemaOf(parameters),
+        parameters: jsonSchema ?? jsonSchemaOf(parameters),
       }))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
   }
 
-  async execute(call: ToolCall, context: CallContext): Promise<ToolResult> {
+  async execute(context: CallContext): Promise<ToolResult> {
+    const { call } = context
     try {
       const tool = this.get(call.name)
       if (!tool) {
@@ -64,6 +74,7 @@ export class Tools extends Registry<Tool> {
       if (typeof result?.content !== 'string') throw new Error(`The tool "${call.name}" ran, but returned no text.`)
       return { ...result, content: clip(result.content, MAX_RESULT_CHARACTERS) }
     } catch (error) {
+      if (error instanceof ModelError) throw error
       return { content: messageOf(error), isError: true }
     }
   }

@@ -1,5 +1,6 @@
 import { type Delta, type Model, ModelError, type Reply } from '../models/model.js'
 import { generateWithRetries } from '../models/retry.js'
+import type { Attachments } from '../session/attachments.js'
 import type { BrokenCall, EventData, NewEvent, Snapshot } from '../session/events.js'
 import { NO_USAGE, type Request, sumUsage, type ToolCall, type Usage } from '../session/messages.js'
 import { messageEvent, resultEvent } from '../session/repair.js'
@@ -12,6 +13,7 @@ import type { ToolResult, Tools } from './tools.js'
 export interface TurnParts {
   session: Session
   model: Model
+  attachments: Attachments
   tools: Tools
   hooks: Hooks
   limits: Limits
@@ -20,6 +22,8 @@ export interface TurnParts {
   signal: AbortSignal
   onDelta?(delta: Delta): void
 }
+
+const MOST_AT_ONCE = 8
 
 const BROKEN_CALL: Record<BrokenCall['problem'], string> = {
   'cut-off': 'Not run: the call was cut off by the output limit. Send a shorter one.',
@@ -49,18 +53,22 @@ export class Turn {
 
   /** Runs a call of the last step, and logs its result. */
   async call(call: ToolCall): Promise<ToolResult> {
-    this.signal.throwIfAborted()
-    const broken = this.broken.find(({ callId }) => callId === call.id)
-    const result = await this.parts.hooks.run('tool', { turn: this, call }, async () => {
-      if (broken) return { content: BROKEN_CALL[broken.problem], isError: true }
-      const { header, events } = this.parts.session
-      const operation = `${header.id}.${events.length + 1}`
-      this.log({ type: 'tool/start', data: { callId: call.id, operation } })
-      return this.parts.tools.execute(call, { signal: this.signal, operation })
-    })
-    this.log(resultEvent(call, result.content, result.isError))
+    const result = await this.execute(call)
+    this.log(resultEvent(call, result))
     this.signal.throwIfAborted()
     return result
+  }
+
+  /** Runs a step's calls in order, but neighbours that change nothing together. Results are logged in order. */
+  async callAll(calls: ToolCall[]): Promise<void> {
+    const mustWait = ({ name }: ToolCall): boolean => !this.parts.tools.get(name)?.parallel
+    for (const left = [...calls]; left.length > 0; ) {
+      const alone = left.slice(0, MOST_AT_ONCE).findIndex(mustWait)
+      const batch = left.splice(0, alone < 0 ? MOST_AT_ONCE : Math.max(1, alone))
+      const results = await Promise.all(batch.map(async (call) => resultEvent(call, await this.execute(call))))
+      for (const result of results) this.log(result)
+      this.signal.throwIfAborted()
+    }
   }
 
   /** Tells the model something before its next request, so never between a call and its result. */
@@ -97,6 +105,18 @@ export class Turn {
     if (limit) throw new TurnEnded(limit)
   }
 
+  private async execute(call: ToolCall): Promise<ToolResult> {
+    const { signal, session, hooks, tools } = this.parts
+    signal.throwIfAborted()
+    const broken = this.broken.find(({ callId }) => callId === call.id)
+    return hooks.run('tool', { turn: this, call }, async () => {
+      if (broken) return { content: BROKEN_CALL[broken.problem], isError: true }
+      const operation = `${session.header.id}.${session.events.length + 1}`
+      this.log({ type: 'tool/start', data: { callId: call.id, operation } })
+      return tools.execute({ turn: this, call, signal, operation })
+    })
+  }
+
   private async ask(): Promise<Step> {
     // Again, because a hook may call `next` more than once.
     this.checkLimits()
@@ -125,12 +145,13 @@ export class Turn {
   }
 
   private async generate(request: Request): Promise<Reply> {
-    const { model, signal, onDelta } = this.parts
+    const { model, attachments, signal, onDelta } = this.parts
     let outage =
       this.steps === 0 ? new ModelError('busy', `${model.id} sent nothing within the time limit.`) : undefined
     try {
       return await generateWithRetries(model, request, {
         signal,
+        attachments,
         onDelta(delta) {
           outage = undefined
           onDelta?.(delta)

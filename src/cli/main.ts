@@ -1,22 +1,30 @@
 #!/usr/bin/env node
+import { isatty } from 'node:tty'
 import { Command, CommanderError } from 'commander'
 import { messageOf, PawlError, systemCodeOf } from '../kernel/errors.js'
 import { PAWL_VERSION } from '../kernel/version.js'
-import { addDemo } from './commands/demo.js'
-import { addDoctor } from './commands/doctor.js'
-import { addEval } from './commands/eval.js'
-import { addEvolve } from './commands/evolve.js'
-import { addGate } from './commands/gate.js'
-import { addHarness } from './commands/harness.js'
-import { addInit } from './commands/init.js'
-import { addLineage } from './commands/lineage.js'
-import { addMine } from './commands/mine.js'
-import { addPlan } from './commands/plan.js'
-import { addRun } from './commands/run.js'
-import { addSessions } from './commands/sessions.js'
-import { addSuite } from './commands/suite.js'
 import { EXIT } from './runtime.js'
 import { note, printJson, status } from './terminal.js'
+
+/** Only the command that runs is loaded, which keeps the start short. */
+const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
+  ['chat', async () => (await import('./commands/chat.js')).addChat],
+  ['run', async () => (await import('./commands/run.js')).addRun],
+  ['demo', async () => (await import('./commands/demo.js')).addDemo],
+  ['init', async () => (await import('./commands/init.js')).addInit],
+  ['eval', async () => (await import('./commands/eval.js')).addEval],
+  ['gate', async () => (await import('./commands/gate.js')).addGate],
+  ['evolve', async () => (await import('./commands/evolve.js')).addEvolve],
+  ['plan', async () => (await import('./commands/plan.js')).addPlan],
+  ['mine', async () => (await import('./commands/mine.js')).addMine],
+  ['lineage', async () => (await import('./commands/lineage.js')).addLineage],
+  ['suite', async () => (await import('./commands/suite.js')).addSuite],
+  ['harness', async () => (await import('./commands/harness.js')).addHarness],
+  ['sessions', async () => (await import('./commands/sessions.js')).addSessions],
+  ['replay', async () => (await import('./commands/replay.js')).addReplay],
+  ['acp', async () => (await import('./commands/acp.js')).addAcp],
+  ['doctor', async () => (await import('./commands/doctor.js')).addDoctor],
+])
 
 function fail(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return EXIT.success
@@ -45,24 +53,12 @@ const program = new Command('pawl')
   .description('An agent harness that improves itself, and keeps an edit only when the evidence says that it helps.')
   .version(PAWL_VERSION)
   .exitOverride()
-for (const add of [
-  addDemo,
-  addInit,
-  addRun,
-  addEval,
-  addGate,
-  addEvolve,
-  addPlan,
-  addMine,
-  addLineage,
-  addSuite,
-  addHarness,
-  addSessions,
-  addDoctor,
-]) {
-  add(program)
-}
-await program.parseAsync().catch((error: unknown) => {
+const given = process.argv.slice(2)
+const wantsChat = isatty(0) && (given[0] === undefined || /^--(?!help|version)/.test(given[0]))
+const args = wantsChat ? ['chat', ...given] : given
+const chosen = COMMANDS.get(args[0] ?? '')
+for (const add of await Promise.all((chosen ? [chosen] : [...COMMANDS.values()]).map((load) => load()))) add(program)
+await program.parseAsync(args, { from: 'user' }).catch((error: unknown) => {
   process.exitCode = fail(error)
 })
 // A timer that a plugin left running must not keep a finished command alive.

@@ -1,3 +1,5 @@
+import { styleText } from 'node:util'
+
 /** Control characters in a model's or a task's text must not reach the terminal as commands. */
 function inert(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]/gu, '\ufffd')
@@ -27,9 +29,10 @@ export function printJson(value: unknown): void {
 }
 
 /** A line of progress, on stderr. */
-export function note(text: string): void {
+export function note(text: string, style?: 'dim' | 'red' | 'green' | 'yellow' | 'cyan'): void {
   beforeLine()
-  process.stderr.write(`${inert(text)}\n${statusLine}`)
+  const styled = style && isLive && !process.env.NO_COLOR ? styleText(style, inert(text)) : inert(text)
+  process.stderr.write(`${styled}\n${statusLine}`)
 }
 
 /** Part of a line, on stderr, as it arrives. */

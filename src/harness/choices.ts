@@ -31,7 +31,7 @@ export function builtInPlugins(harness: Harness): Plugin[] {
 
 /** Whether it can run commands. Any plugin of its own might. */
 export function needsShell(harness: Harness): boolean {
-  return chosenNames(harness).tools.includes('bash') || ownPlugins(harness).size > 0
+  return chosenNames(harness).tools.some((name) => name === 'bash' || name === 'job') || ownPlugins(harness).size > 0
 }
 
 export function takesSteps({ config }: Harness): boolean {

@@ -26,7 +26,9 @@ function policiesOf(harness: Harness): Record<string, Policy> {
 
 /** It has no tool that its parent lacks, and no sub-agents. */
 function childHarness({ config }: Harness, { name, tools: wanted, body }: Document): Harness {
-  const builtIn = config.tools?.filter((tool) => catalogue.tools.some((known) => known.name === tool))
+  const builtIn = config.tools?.filter(
+    (tool) => tool !== 'delegate' && catalogue.tools.some(({ name }) => name === tool),
+  )
   const tools = builtIn?.filter((tool) => wanted?.includes(tool) ?? true)
   const { model, toolDescriptions, shell } = config
   const files = new Map([['system.md', Buffer.from(body)]])

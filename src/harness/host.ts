@@ -4,8 +4,11 @@ import type { Plugin } from '../kernel/plugin.js'
 import { localProvider } from '../models/local/provider.js'
 import { type Environment, models } from '../models/model.js'
 import { remoteProviders } from '../models/remote/providers.js'
+import { VENDORS } from '../models/remote/vendors.js'
 import { builtInBackends } from '../sandbox/backends.js'
 import { sandboxes } from '../sandbox/sandboxes.js'
+import { attachmentsIn } from '../session/attachments.js'
+import type { Secrets } from '../session/session.js'
 import { sessionStores } from '../session/stores.js'
 import { harnessLibrary } from './library.js'
 
@@ -21,11 +24,22 @@ export function modelCache(home: string): string {
   return join(home, 'models')
 }
 
+/** Shorter ones are stand-ins, such as "EMPTY", and would be found in ordinary text. */
+const SHORTEST_KEY = 16
+
+function keysIn(env: Environment): Secrets {
+  const keys = [...VENDORS.map(({ keyVariable }) => keyVariable), 'HF_TOKEN'].map(
+    (name) => [name, env[name]?.trim() ?? ''] as const,
+  )
+  return new Map(keys.filter(([, key]) => key.length >= SHORTEST_KEY))
+}
+
 /** Starts the services that all agents in a process share. */
 export function startHost({ home, env, plugins = [] }: HostOptions): Promise<Scope> {
   const replaced = new Set(plugins.flatMap((plugin) => plugin.provide ?? []))
   const builtIn = [
-    sessionStores(home, env.PAWL_STORE || 'jsonl'),
+    sessionStores({ home, choice: env.PAWL_STORE || 'jsonl', secrets: keysIn(env), collector: env.PAWL_OTEL }),
+    attachmentsIn(join(home, 'attachments')),
     harnessLibrary(join(home, 'harnesses')),
     models,
     remoteProviders(env),

@@ -3,10 +3,12 @@ import { hooks } from '../agent/hooks.js'
 import type { Limits } from '../agent/limits.js'
 import { prompt } from '../agent/prompt.js'
 import { tools } from '../agent/tools.js'
+import { attendedBy, type User } from '../agent/user.js'
 import { boot, type Scope } from '../kernel/boot.js'
 import { PawlError } from '../kernel/errors.js'
 import { type Context, type Plugin, provide, type Services } from '../kernel/plugin.js'
 import type { Model } from '../models/model.js'
+import { catalogue } from '../plugins/catalogue.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { ModelSettings } from '../session/messages.js'
 import type { Session } from '../session/session.js'
@@ -24,6 +26,8 @@ export interface AgentSpec {
   workspace: Workspace
   /** Is closed with the agent, also when that fails to start. */
   session: Session
+  /** Without one, nobody approves or answers anything. */
+  user?: User
   /** These win over the harness's own. */
   settings?: Pick<ModelSettings, 'temperature' | 'seed' | 'maxOutputTokens' | 'replySchema'>
   limits?: Limits
@@ -44,8 +48,8 @@ function promptFiles(harness: Harness): Plugin {
   }
 }
 
-async function pluginsOf(host: Context, spec: AgentSpec): Promise<Plugin[]> {
-  const { harness, model, workspace, session, ...overrides } = spec
+async function pluginsOf(host: Context, spec: AgentSpec, depth: number): Promise<Plugin[]> {
+  const { harness, model, workspace, session, user = {}, ...overrides } = spec
   const { name, hash, config } = harness
   const limits = { ...config.limits, ...overrides.limits }
   if (limits.cost !== undefined && !model.priced) {
@@ -61,28 +65,51 @@ async function pluginsOf(host: Context, spec: AgentSpec): Promise<Plugin[]> {
     examples: exampleMessages(harness.examples, config.model?.toolCalls === 'fenced'),
     toolDescriptions: config.toolDescriptions,
   })
-  const runChild = childRunner(host.sessions, limits, (child, log, left) =>
-    mountAgent(host, { ...spec, harness: child, session: log, limits: left }),
-  )
+  const runChild = childRunner({
+    sessions: host.sessions,
+    session,
+    limits,
+    // A child may ask for approval, and nothing else.
+    mount: (child, log, left) =>
+      mountAt(depth + 1, host, {
+        ...spec,
+        harness: child,
+        session: log,
+        limits: left,
+        user: { approve: user.approve },
+      }),
+  })
   const given = [
     offering('session', session, () => session.close()),
     offering('model', model),
     offering('workspace', workspace),
-    offering('children', { run: (child, task, parent) => runChild(host.harnesses.load(child), task, parent) }),
+    offering('user', attendedBy(user, session)),
+    offering('children', {
+      depth,
+      run: (child, task, parent) => runChild(host.harnesses.load(child), task, parent),
+      runTwin: (task, parent, options) => runChild(harness, task, parent, options),
+    }),
   ]
   const declared = declaredPlugins(harness, runChild)
   return [...given, tools, prompt, hooks, promptFiles(harness), ...builtIn, ...declared, ...own, agent]
 }
 
 /** Starts a harness as an agent with services of its own. `scope.ctx.agent` runs its turns. */
-export async function mountAgent(host: Context, spec: AgentSpec): Promise<Scope> {
+export function mountAgent(host: Context, spec: AgentSpec): Promise<Scope> {
+  return mountAt(0, host, spec)
+}
+
+async function mountAt(depth: number, host: Context, spec: AgentSpec): Promise<Scope> {
   const { harness, session } = spec
   let scope: Scope | undefined
   try {
     host.harnesses.save(harness)
-    scope = await boot(await pluginsOf(host, spec), host)
+    scope = await boot(await pluginsOf(host, spec, depth), host)
     const { tools: mounted } = scope.ctx
-    const absent = harness.config.tools?.find((name) => !mounted.get(name))
+    // A built-in tool stays away where it cannot work, as `fetch` does without a network.
+    const absent = harness.config.tools?.find(
+      (name) => !mounted.get(name) && !catalogue.tools.some((known) => known.name === name),
+    )
     if (absent)
       throw new PawlError('input', `Harness ${harness.name} lists the tool "${absent}", which no plugin adds.`)
     return scope

@@ -1,5 +1,6 @@
 import { PawlError } from '../kernel/errors.js'
 import { type Plugin, Registry, servicePlugin } from '../kernel/plugin.js'
+import type { Attachments } from '../session/attachments.js'
 import type { Reasoning, Request, Usage } from '../session/messages.js'
 
 export interface Reply {
@@ -19,6 +20,8 @@ export interface Delta {
 
 export interface GenerateOptions {
   signal: AbortSignal
+  /** Holds the bytes of the request's images. */
+  attachments?: Attachments
   onDelta?(delta: Delta): void
 }
 

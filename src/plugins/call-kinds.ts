@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { ToolCall } from '../session/messages.js'
 
-const LOOKING_TOOLS = ['read', 'list', 'skill']
+const LOOKING_TOOLS = ['read', 'list', 'skill', 'glob', 'grep', 'view_image', 'fetch']
 const LOOKING_COMMAND =
   /^(?:ls|cat|cd|pwd|head|tail|wc|grep|rg|tree|stat|file|which|diff|od|sed -n|find(?!.* -(?:delete|exec))|git (?:status|log|diff|show))(?:\s|$)/
 

@@ -2,15 +2,28 @@ import type { Plugin } from '../kernel/plugin.js'
 import { compaction } from './compaction/plugin.js'
 import { defaultLoop } from './loops/default.js'
 import { oneStepLoop } from './loops/one-step.js'
+import { mcp } from './mcp.js'
 import { projectInstructions } from './project-instructions.js'
 import { runtimeContext } from './runtime-context.js'
+import { spill } from './spill.js'
+import { ask } from './tools/ask.js'
 import { bash } from './tools/bash.js'
+import { delegate } from './tools/delegate.js'
 import { editor } from './tools/editor.js'
+import { webFetch } from './tools/fetch.js'
 import { edit, list, mkdir, read, remove, write } from './tools/files.js'
+import { viewImage } from './tools/image.js'
+import { job } from './tools/job.js'
+import { plan } from './tools/plan.js'
+import { goal, todo } from './tools/progress.js'
+import { glob, grep } from './tools/search.js'
 
 /** What `harness.yaml` can choose by name, under each of its keys. */
 export const catalogue: Record<'loop' | 'tools' | 'plugins', Plugin[]> = {
   loop: [defaultLoop, oneStepLoop],
-  tools: [bash, read, write, edit, editor, list, mkdir, remove],
-  plugins: [runtimeContext, projectInstructions, compaction],
+  tools: [
+    ...[bash, job, read, write, edit, editor, list, mkdir, remove, glob, grep, viewImage, webFetch],
+    ...[todo, goal, plan, ask, delegate],
+  ],
+  plugins: [runtimeContext, projectInstructions, mcp, spill, compaction],
 }

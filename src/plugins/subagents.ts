@@ -5,6 +5,7 @@ import type { Turn } from '../agent/turn.js'
 import { type Plugin, provide } from '../kernel/plugin.js'
 import type { Session } from '../session/session.js'
 import { askedIn, lastTurn } from '../session/turns.js'
+import { reportOf } from './children.js'
 
 export interface Subagent {
   name: string
@@ -28,40 +29,27 @@ declare module '../kernel/plugin.js' {
 export function subagentsPlugin(agents: Subagent[], asTool: boolean): Plugin {
   return {
     name: 'subagents',
-    inject: ['tools', 'hooks', 'session'],
+    inject: ['tools', 'session'],
     provide: ['subagents'],
     apply(ctx) {
       async function run(name: string, task: string, parent: Turn): Promise<string> {
         const agent = agents.find((known) => known.name === name)
         if (!agent) throw new Error(`There is no sub-agent "${name}".`)
-        const { status, answer } = await agent.run(task, parent)
-        return status === 'completed' ? answer : `${answer}\n[it ended with ${status}]`.trimStart()
+        return reportOf(await agent.run(task, parent))
       }
 
       provide(ctx, 'subagents', { run: (name, task, parent) => run(name, withGoal(task, ctx.session), parent) })
       if (!asTool) return
 
-      let current: { turn: Turn; failure?: unknown }
       const list = agents.map(({ name, description }) => `- ${name}: ${description}`).join('\n')
       ctx.tools.add(
         defineTool({
           name: 'agent',
           description: `Hand a job to a sub-agent, which shares your files and sees only the task that you give it.\n${list}`,
           parameters: z.object({ name: z.enum(agents.map(({ name }) => name)), task: z.string() }),
-          run: ({ name, task }) =>
-            run(name, task, current.turn).catch((error: unknown) => {
-              current.failure = error
-              throw error
-            }),
+          run: ({ name, task }, { turn }) => run(name, task, turn),
         }),
       )
-      // What a tool throws goes to the model, so a hook has to throw it again.
-      ctx.hooks.on('tool', async ({ turn }, next) => {
-        current = { turn }
-        const result = await next()
-        if (current.failure) throw current.failure
-        return result
-      })
     },
   }
 }

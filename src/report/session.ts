@@ -9,9 +9,21 @@ import { duration, lines, paragraphs, spending, table } from './format.js'
 const RESULT_CHARACTERS = 2000
 
 export function callLine({ name, arguments: input }: ToolCall): string {
-  const { command, path } = input
-  const subject = [command, path].filter((value) => typeof value === 'string').join(' ')
+  const { action, command, pattern, path, url, task, question } = input
+  const subject = [action, command, pattern, path, url, task, question]
+    .filter((value) => typeof value === 'string')
+    .join(' ')
   return `${name}: ${oneLine(subject || JSON.stringify(input), 160)}`
+}
+
+/** What a call of `edit` or `write` puts in a file. */
+export function changeOf({
+  name,
+  arguments: input,
+}: ToolCall): { path: string; before: string; after: string } | undefined {
+  const { path, old_string: before = '', new_string: after = input.content } = input
+  const isChange = (name === 'edit' || name === 'write') && typeof path === 'string'
+  return isChange && typeof before === 'string' && typeof after === 'string' ? { path, before, after } : undefined
 }
 
 function messageText(message: Message, most = Infinity): string {
@@ -60,6 +72,8 @@ function eventText(event: SessionEvent, request: number): string | undefined {
       return event.data.by === 'pruning'
         ? '-- old results were pruned'
         : `-- summarised\n${event.surface?.messages[0]?.content}`
+    case 'approval':
+      return `-- ${event.data.granted ? 'approved' : 'not approved'}: ${event.data.question}`
     case 'tool/start':
       return undefined
     default:
@@ -75,7 +89,7 @@ export function sessionText({ header, events }: SessionLog): string {
   let requests = 0
   return paragraphs(
     `Session ${header.id} (${header.kind}), ${header.createdAt}${header.folder ? `, in ${header.folder}` : ''}`,
-    header.origin && `A fork of ${header.origin.session}, after its event ${header.origin.seq}`,
+    header.origin && `From session ${header.origin.session}, after its event ${header.origin.seq}`,
     ...events.map((event) => eventText(event, event.type === 'request' ? ++requests : requests)),
     `${spending(usage)}, ${duration(ms)}`,
   )
@@ -95,16 +109,16 @@ export function timelineText(steps: TimelineStep[]): string {
   return lines(...numbers.map((row, index) => `${row.padEnd(numbers[0]?.length ?? 0)}  ${done[index]}`.trimEnd()))
 }
 
-function snapshotText({ model, system, tools }: Request): string {
+/** A request's settings, system prompt and tools. */
+export function snapshotText({ model, system, tools }: Request): string {
   const specs = tools.map(
     (tool) => `[tool ${tool.name}]\n${tool.description}\n${JSON.stringify(tool.parameters, null, 2)}`,
   )
   return `${paragraphs(`[model]\n${JSON.stringify(model, null, 2)}`, `[system]\n${system}`, ...specs)}\n`
 }
 
-/** A unified diff of two requests' settings, system prompts and tools. Empty when those are the same. */
-export function snapshotDiff(names: [string, string], before: Request, after: Request): string {
-  const texts = [snapshotText(before), snapshotText(after)] as const
+/** Unified, and empty when the two are the same. */
+export function textDiff(names: [string, string], before: string, after: string): string {
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY }
-  return texts[0] === texts[1] ? '' : createTwoFilesPatch(...names, ...texts, undefined, undefined, options)
+  return before === after ? '' : createTwoFilesPatch(...names, before, after, undefined, undefined, options)
 }

@@ -1,5 +1,5 @@
 import { PawlError } from '../kernel/errors.js'
-import type { CommandResult, Workspace } from './workspace.js'
+import type { Access, CommandResult, Files, RunOptions, Workspace } from './workspace.js'
 
 export const SCRATCH_ROOT = '/workspace'
 const MAX_COMMAND_CHARACTERS = 1_000_000
@@ -10,18 +10,24 @@ const MAX_TIMER_MS = 2 ** 31 - 1
 export interface Shell {
   /** False once it has exited or been stopped. */
   readonly alive: boolean
-  run(command: string, timeoutMs: number): Promise<CommandResult>
+  run(command: string, timeoutMs: number, onOutput?: RunOptions['onOutput']): Promise<CommandResult>
   /** Ends all that it started. A running command returns what it has printed, with no exit code. */
   stop(): Promise<void>
 }
 
-export interface WorkspaceParts extends Pick<Workspace, 'backend' | 'root' | 'files'> {
-  startShell(): Promise<Shell>
+export interface WorkspaceParts extends Pick<Workspace, 'backend' | 'root' | 'network'> {
+  access?: Access
+  filesWith(access: Access): Files
+  startShell(access: Access, network: boolean): Promise<Shell>
   discard?(): Promise<void>
 }
 
 /** Adds what all back ends share: the queue of commands, time-outs, aborts, and a new shell when one is needed. */
-export function assembleWorkspace({ startShell, discard, ...parts }: WorkspaceParts): Workspace {
+export function assembleWorkspace(parts: WorkspaceParts): Workspace {
+  const { backend, root, network, filesWith, startShell, discard } = parts
+  let { access = 'workspace-write' } = parts
+  let files = filesWith(access)
+  const siblings = new Set<Workspace>()
   let shell: Shell | undefined
   let queue: Promise<unknown> = Promise.resolve()
   /** Commands that are running or waiting. */
@@ -34,8 +40,9 @@ export function assembleWorkspace({ startShell, discard, ...parts }: WorkspacePa
     return result
   }
 
-  async function execute(command: string, timeoutMs: number, signal: AbortSignal): Promise<CommandResult> {
-    if (!signal.aborted && !shell?.alive) shell = await startShell()
+  async function execute(command: string, options: RunOptions, signal: AbortSignal): Promise<CommandResult> {
+    const timeoutMs = Math.min(options.timeoutMs, MAX_TIMER_MS)
+    if (!signal.aborted && !shell?.alive) shell = await startShell(access, network)
     if (signal.aborted || !shell) return { output: '', exitCode: null, timedOut: false }
     const current = shell
     const stop = (): void => void current.stop()
@@ -46,7 +53,7 @@ export function assembleWorkspace({ startShell, discard, ...parts }: WorkspacePa
     }, timeoutMs)
     signal.addEventListener('abort', stop)
     try {
-      const result = await current.run(command, timeoutMs)
+      const result = await current.run(command, timeoutMs, options.onOutput)
       return expired && result.exitCode === null ? { ...result, timedOut: true } : result
     } finally {
       clearTimeout(timer)
@@ -54,15 +61,39 @@ export function assembleWorkspace({ startShell, discard, ...parts }: WorkspacePa
     }
   }
 
-  function stopShell(): Promise<void> {
+  async function stopShell(): Promise<void> {
     for (const controller of pending) controller.abort()
-    return enqueue(async () => shell?.stop())
+    await Promise.all([enqueue(async () => shell?.stop()), ...[...siblings].map((sibling) => sibling.stopShell())])
   }
 
   return {
-    ...parts,
+    backend,
+    root,
+    network,
+    get access() {
+      return access
+    },
+    get files() {
+      return files
+    },
     stopShell,
-    async run(command, { timeoutMs, signal }) {
+    setAccess(next) {
+      access = next
+      files = filesWith(next)
+      return stopShell()
+    },
+    beside(wanted) {
+      const sibling: Workspace = assembleWorkspace({
+        ...parts,
+        access: wanted ?? access,
+        network: network || wanted === 'full',
+        discard: async () => void siblings.delete(sibling),
+      })
+      siblings.add(sibling)
+      return sibling
+    },
+    async run(command, options) {
+      const { signal } = options
       if (closed) throw new Error('The workspace is closed.')
       if (command.includes('\0')) throw new PawlError('input', 'A command cannot hold a NUL character. Write \\0.')
       if (command.length > MAX_COMMAND_CHARACTERS) {
@@ -74,7 +105,7 @@ export function assembleWorkspace({ startShell, discard, ...parts }: WorkspacePa
       signal?.addEventListener('abort', abort)
       pending.add(controller)
       try {
-        return await enqueue(() => execute(command, Math.min(timeoutMs, MAX_TIMER_MS), controller.signal))
+        return await enqueue(() => execute(command, options, controller.signal))
       } finally {
         pending.delete(controller)
         signal?.removeEventListener('abort', abort)
@@ -82,7 +113,7 @@ export function assembleWorkspace({ startShell, discard, ...parts }: WorkspacePa
     },
     async close() {
       closed = true
-      await stopShell()
+      await Promise.all([stopShell(), ...[...siblings].map((sibling) => sibling.close())])
       await discard?.()
     },
   }

@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join } from 'node:path/posix'
 import { messageOf, PawlError, systemCodeOf } from '../kernel/errors.js'
 import { isWithin } from './paths.js'
-import type { Files, FolderEntry } from './workspace.js'
+import type { Access, Files, FolderEntry } from './workspace.js'
 
 export const MAX_READ_BYTES = 32 * 2 ** 20
 const MAX_PATH_LENGTH = 4096
@@ -28,6 +28,19 @@ export interface Confinement {
   root: string
   /** Paths under the root that are off limits. */
   hidden: string[]
+  /** Where relative paths start, if not at the root. */
+  start?: string
+  readOnly?: boolean
+}
+
+/** A refusal that wider access would lift. */
+export class AccessDenied extends PawlError {
+  constructor(
+    message: string,
+    readonly needs: Access,
+  ) {
+    super('input', message)
+  }
 }
 
 const REASONS: Record<string, string> = {
@@ -41,18 +54,20 @@ const REASONS: Record<string, string> = {
   ENOSPC: 'no space is left',
 }
 const OUTSIDE = 'it is outside the workspace'
+export const READ_ONLY = 'the workspace is read-only'
 
 function refuse(reason: string): never {
   throw new Error(REASONS[reason] ?? reason)
 }
 
 /** Walks a path as the kernel would, to one without links. Nothing outside the root is ever looked at. */
-export async function locate({ disk, root, hidden }: Confinement, path: string, followLast = true): Promise<string> {
+export async function locate(confinement: Confinement, path: string, followLast = true): Promise<string> {
+  const { disk, root, hidden, start = root } = confinement
   if (path.includes('\0')) refuse('a path cannot hold a NUL character')
   if (path.length > MAX_PATH_LENGTH) refuse('ENAMETOOLONG')
   const partsOf = (text: string): string[] => text.split('/').filter((part) => part && part !== '.')
   const ahead = partsOf(path)
-  let here = isAbsolute(path) ? '/' : root
+  let here = isAbsolute(path) ? '/' : start
   let links = 0
   for (let part = ahead.shift(); part; part = ahead.shift()) {
     here = join(here, part)
@@ -72,7 +87,7 @@ export async function locate({ disk, root, hidden }: Confinement, path: string, 
 
 /** The file tools' view of a disk: the same rules and the same messages on every back end. */
 export function confinedFiles(confinement: Confinement): Files {
-  const { disk, root, hidden } = confinement
+  const { disk, root, hidden, start = root, readOnly } = confinement
 
   async function at<T>(verb: string, path: string, act: (place: string) => Promise<T>, followLast = true): Promise<T> {
     try {
@@ -81,7 +96,10 @@ export function confinedFiles(confinement: Confinement): Files {
       // A system error's own message names the host path.
       const code = systemCodeOf(cause)
       const reason = code ? (REASONS[code] ?? code) : messageOf(cause)
-      throw new PawlError('input', `Cannot ${verb} ${path.slice(0, 200)}: ${reason}.`, { cause })
+      const message = `Cannot ${verb} ${path.slice(0, 200)}: ${reason}.`
+      if (reason === OUTSIDE) throw new AccessDenied(message, 'full')
+      if (reason === READ_ONLY) throw new AccessDenied(message, 'workspace-write')
+      throw new PawlError('input', message, { cause })
     }
   }
 
@@ -123,17 +141,24 @@ export function confinedFiles(confinement: Confinement): Files {
   }
 
   async function remove(place: string): Promise<void> {
-    if (place === root) refuse('it is the workspace itself')
+    if (isWithin(place, start)) refuse('it is the workspace itself')
     if (hidden.some((path) => isWithin(place, path))) refuse('it holds a hidden path')
     await disk.remove(place)
   }
 
+  const change = (act: (place: string) => Promise<void>): typeof act => (readOnly ? () => refuse(READ_ONLY) : act)
+
   return {
     read: (path) => at('read', path, read),
-    write: (path, content) => at('write', path, (place) => write(place, content)),
+    write: (path, content) =>
+      at(
+        'write',
+        path,
+        change((place) => write(place, content)),
+      ),
     list: (path) => at('list', path, list),
     kind: (path) => at('look at', path, kindAt, false),
-    makeFolder: (path) => at('make', path, makeFolder),
-    remove: (path) => at('remove', path, remove, false),
+    makeFolder: (path) => at('make', path, change(makeFolder)),
+    remove: (path) => at('remove', path, change(remove), false),
   }
 }

@@ -14,7 +14,9 @@ export class CappedOutput {
   add(text: string): this {
     const room = this.half - this.head.length
     this.head += text.slice(0, room)
-    this.tail = (this.tail + text.slice(room)).slice(-this.half)
+    this.tail += text.slice(room)
+    // Seldom, since each cut copies it.
+    if (this.tail.length > 2 * this.half) this.tail = this.tail.slice(-this.half)
     this.length += text.length
     return this
   }
@@ -23,7 +25,7 @@ export class CappedOutput {
     if (this.length <= 2 * this.half) return this.head + this.tail
     // Model servers refuse text that holds half of a surrogate pair.
     const head = this.head.replace(/[\ud800-\udbff]$/, '')
-    const tail = this.tail.replace(/^[\udc00-\udfff]/, '')
+    const tail = this.tail.slice(-this.half).replace(/^[\udc00-\udfff]/, '')
     return `${head}\n[${this.length - head.length - tail.length} characters left out]\n${tail}`
   }
 }

@@ -1,5 +1,10 @@
 export type BackendName = 'bubblewrap' | 'virtual' | 'none'
 
+export const ACCESS = ['read-only', 'workspace-write', 'full'] as const
+
+/** What the shell and the file tools may change: nothing, the workspace, or all that the user may. */
+export type Access = (typeof ACCESS)[number]
+
 export interface FolderEntry {
   name: string
   kind: 'file' | 'folder' | 'other'
@@ -22,6 +27,13 @@ export interface Files {
   remove(path: string): Promise<void>
 }
 
+export interface RunOptions {
+  timeoutMs: number
+  signal?: AbortSignal
+  /** Gets all the output, uncut. The virtual shell gives it only at the end. */
+  onOutput?(text: string): void
+}
+
 export interface CommandResult {
   /** stdout and stderr together. Past the cap, the middle is left out and a line says so. */
   output: string
@@ -35,14 +47,20 @@ export interface Workspace {
   backend: BackendName
   /** The root as the shell spells it. */
   root: string
-  files: Files
+  readonly files: Files
+  readonly access: Access
+  network: boolean
   /**
    * Runs a command in the workspace's one shell, whose folder and variables persist. A time-out or an abort kills all
    * that the shell started and gives the output so far; the next command gets a new shell.
    */
-  run(command: string, options: { timeoutMs: number; signal?: AbortSignal }): Promise<CommandResult>
+  run(command: string, options: RunOptions): Promise<CommandResult>
   /** Ends the shell and all that it started. The files stay. */
   stopShell(): Promise<void>
+  /** Also ends every shell, since one keeps the access that it started with. */
+  setAccess(access: Access): Promise<void>
+  /** The same files with a shell of its own, which ends with `stopShell` here too. Given `full`, it also has the network. */
+  beside(access?: Access): Workspace
   /** Stops the shell, and deletes a scratch workspace. */
   close(): Promise<void>
 }
@@ -50,6 +68,8 @@ export interface Workspace {
 export interface WorkspaceOptions {
   /** The user's own folder to work in. Without it, the workspace is empty scratch space. */
   folder?: string
+  /** `workspace-write` by default. */
+  access?: Access
   network: boolean
   /** Host paths that the shell must not see, where the back end can hide them. */
   hidden: string[]

@@ -7,11 +7,11 @@ export interface SessionHeader {
   version: number
   id: string
   createdAt: string
-  kind: 'run' | 'trial' | 'proposer' | 'subagent'
+  kind: 'run' | 'trial' | 'proposer' | 'subagent' | 'replay'
   title: string
   /** The user's folder. A trial has none. */
   folder?: string
-  /** For a fork: the session, and the last event, that it was copied from. */
+  /** For a fork or a replay: the session, and the last event, that it was copied from. */
   origin?: { session: string; seq: number }
 }
 
@@ -43,7 +43,7 @@ export interface BrokenCall {
 
 /** The data of each type of event. A plugin adds its own by declaration merging. */
 export interface EventData {
-  'turn/start': { harness: { name: string; hash: string }; sandbox: string }
+  'turn/start': { harness: { name: string; hash: string }; sandbox: string; contextWindow: number }
   'turn/end': { status: Status; error?: string }
   snapshot: Snapshot
   examples: { count: number }
@@ -56,6 +56,9 @@ export interface EventData {
   'tool/result': { callId: string; unfinished?: 'not-run' | 'outcome-unknown' }
   /** A sub-agent, whose work is in that session, got a reply. */
   'agent/usage': { name: string; session: string; usage: Usage }
+  /** A forked sub-agent starts with its parent's messages. */
+  history: Record<string, never>
+  approval: { question: string; granted: boolean }
   warning: { text: string }
 }
 

@@ -22,12 +22,19 @@ export interface AssistantMessage {
   toolCalls?: ToolCall[]
 }
 
+/** Its bytes are an attachment. */
+export interface Image {
+  hash: string
+  mediaType: string
+}
+
 export interface ToolMessage {
   role: 'tool'
   callId: string
   name: string
   content: string
   isError?: boolean
+  images?: Image[]
 }
 
 export type Message = UserMessage | AssistantMessage | ToolMessage

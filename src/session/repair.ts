@@ -1,5 +1,5 @@
 import type { EventData, NewEvent, SessionEvent } from './events.js'
-import type { ToolCall } from './messages.js'
+import type { ToolCall, ToolMessage } from './messages.js'
 import { lastTurn } from './turns.js'
 
 const NEVER_STARTED = 'Not run: the turn ended before this call started.'
@@ -9,15 +9,25 @@ export function messageEvent(from: EventData['message']['from'], content: string
   return { type: 'message', data: { from }, surface: { messages: [{ role: 'user', content }] } }
 }
 
-export function resultEvent(call: ToolCall, content: string, isError = false): NewEvent & { type: 'tool/result' } {
-  const message = { role: 'tool' as const, callId: call.id, name: call.name, content, ...(isError && { isError }) }
+export function resultEvent(
+  call: ToolCall,
+  { content, isError, images }: Pick<ToolMessage, 'content' | 'isError' | 'images'>,
+): NewEvent & { type: 'tool/result' } {
+  const message: ToolMessage = {
+    role: 'tool',
+    callId: call.id,
+    name: call.name,
+    content,
+    images,
+    ...(isError && { isError }),
+  }
   return { type: 'tool/result', data: { callId: call.id }, surface: { messages: [message] } }
 }
 
 function standIn(call: ToolCall, start?: EventData['tool/start']): NewEvent {
   const content = start ? `${OUTCOME_UNKNOWN} Its operation id was ${start.operation}.` : NEVER_STARTED
   const unfinished = start ? 'outcome-unknown' : 'not-run'
-  return { ...resultEvent(call, content, true), data: { callId: call.id, unfinished } }
+  return { ...resultEvent(call, { content, isError: true }), data: { callId: call.id, unfinished } }
 }
 
 /** The events that close the last turn, if it is open: a result for each call that has none, then the ending. */

@@ -20,11 +20,19 @@ export interface SessionStore {
   list(): SessionHeader[]
 }
 
+/** Values that must not be logged, by name. */
+export type Secrets = ReadonlyMap<string, string>
+
+export function concealed(text: string, secrets: Secrets): string {
+  return [...secrets].reduce((left, [name, value]) => left.replaceAll(value, `[${name} hidden]`), text)
+}
+
 /** A log that is open for appending. An event is stored before anything can act on it. */
 export class Session implements SessionLog {
   readonly header: SessionHeader
   private readonly log: SessionEvent[]
   private readonly state = emptyState()
+  private secrets: Secrets = new Map()
   private readonly listeners = new Set<(event: SessionEvent) => void>()
 
   constructor(
@@ -48,13 +56,21 @@ export class Session implements SessionLog {
     return this.state.snapshot
   }
 
+  /** Since requests are built from the log, the model does not see them either. */
+  concealing(secrets: Secrets): this {
+    this.secrets = secrets
+    return this
+  }
+
   append(added: NewEvent): void {
     if (added.surface && !fitsSurface(added.surface, this.messages.length)) {
       throw new Error(`Cannot replace messages ${added.surface.replace?.join(' to ')} of ${this.messages.length}`)
     }
     // Frozen, and through JSON, so that what is held in memory is and stays what a reader of the store gets.
     const line = JSON.stringify({ seq: this.log.length + 1, time: Date.now(), ...added })
-    const event: SessionEvent = JSON.parse(line, (_key, value: unknown) => Object.freeze(value))
+    const event: SessionEvent = JSON.parse(line, (_key, value: unknown) =>
+      typeof value === 'string' ? concealed(value, this.secrets) : Object.freeze(value),
+    )
     this.writer.append(event)
     this.log.push(event)
     advance(this.state, event)

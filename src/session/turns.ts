@@ -17,6 +17,15 @@ export function lastTurn(events: readonly SessionEvent[]): readonly SessionEvent
   return start < 0 ? [] : events.slice(start)
 }
 
+export function turnsOf(events: readonly SessionEvent[]): SessionEvent[][] {
+  const turns: SessionEvent[][] = []
+  for (const event of events) {
+    if (event.type === 'turn/start') turns.push([])
+    turns.at(-1)?.push(event)
+  }
+  return turns
+}
+
 /** What was said and done in these events, without the worked examples. */
 export function transcriptOf(events: readonly SessionEvent[]): Message[] {
   const spoken = events.filter(({ type }) => type === 'message' || type === 'response' || type === 'tool/result')

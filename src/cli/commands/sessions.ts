@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
 import { messageOf, PawlError } from '../../kernel/errors.js'
-import { counted } from '../../kernel/text.js'
+import { counted, oneLine } from '../../kernel/text.js'
 import { lines, table } from '../../report/format.js'
-import { requestText, sessionText, snapshotDiff, timelineText } from '../../report/session.js'
+import { requestText, sessionText, snapshotText, textDiff, timelineText } from '../../report/session.js'
 import type { SessionEvent, SessionHeader } from '../../session/events.js'
 import { forkSession } from '../../session/fork.js'
 import type { Request } from '../../session/messages.js'
@@ -10,7 +10,7 @@ import { requestAt } from '../../session/request.js'
 import { firstMatch, type Match } from '../../session/search.js'
 import type { SessionStore } from '../../session/session.js'
 import { timelineOf } from '../../session/timeline.js'
-import { summarise } from '../../session/turns.js'
+import { askedIn, summarise } from '../../session/turns.js'
 import { integer, jsonFlag, oneOf } from '../flags.js'
 import { EXIT, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
@@ -50,7 +50,9 @@ function list(store: SessionStore, flags: Flags): void {
   const all = headersIn(store, flags)
   const shown = all.slice(0, mostShown(flags)).map((header) => {
     const events = eventsOrWarn(store, header.id)
-    return { ...header, status: events ? (summarise(events).status ?? 'unfinished') : 'unreadable' }
+    // An editor opens a session before it has a task.
+    const title = header.title || oneLine(askedIn(events ?? [])[0] ?? '', 80)
+    return { ...header, title, status: events ? (summarise(events).status ?? 'unfinished') : 'unreadable' }
   })
   const rows = shown.map(({ id, createdAt, kind, status, title }) => [
     id,
@@ -109,7 +111,7 @@ function diff(store: SessionStore, before: string, after: string, { json }: Flag
     const [, id = name, n] = /^(.*):(\d+)$/.exec(name) ?? []
     return rebuild(store, id, n ? Number(n) : undefined)
   }
-  const patch = snapshotDiff([before, after], named(before), named(after))
+  const patch = textDiff([before, after], snapshotText(named(before)), snapshotText(named(after)))
   if (json) printJson({ diff: patch })
   else print(patch.trimEnd() || 'The settings, the system prompt and the tools are the same.')
 }
@@ -125,7 +127,11 @@ export function addSessions(program: Command): void {
   const sessions = program.command('sessions').description('look at logged sessions')
   const withFilters = (command: Command): Command =>
     command
-      .option('--kind <kind>', 'only run, trial, proposer or subagent', oneOf(['run', 'trial', 'proposer', 'subagent']))
+      .option(
+        '--kind <kind>',
+        'only run, trial, proposer, subagent or replay',
+        oneOf(['run', 'trial', 'proposer', 'subagent', 'replay']),
+      )
       .option('--limit <n>', 'the most to list', integer(1))
   withFilters(sessions.command('list'))
     .description('list sessions, newest first')

@@ -1,8 +1,6 @@
-import { isUtf8 } from 'node:buffer'
-import { spawnSync } from 'node:child_process'
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { existsSync } from 'node:fs'
 import { join, sep } from 'node:path'
+import { filesAt } from '../../eval/folder-copy.js'
 import type { Task } from '../../eval/suite/suite.js'
 import { PawlError } from '../../kernel/errors.js'
 import { overlap, wordsOf } from '../../kernel/text.js'
@@ -12,7 +10,6 @@ import { transcriptOf } from '../../session/turns.js'
 
 const MOST_TASKS = 10
 const SESSIONS_READ = 500
-const LIMITS = { files: 5000, bytes: 32 * 2 ** 20, fileBytes: 2 ** 20 }
 
 /** From 0 to 1, by the log alone: errors, bad endings, further turns and many steps. */
 function hardnessOf({ events }: SessionLog): number {
@@ -25,45 +22,6 @@ function hardnessOf({ events }: SessionLog): number {
     2 * Math.max(0, endings.length - 1) +
     events.filter(({ type }) => type === 'response').length / 10
   return trouble / (trouble + 4)
-}
-
-/** Text files only. Hidden ones are left out, since they often hold keys. */
-function textFilesIn(root: string): Record<string, string> {
-  const files = new Map<string, string>()
-  let size = 0
-  const folders = ['']
-  for (const folder of folders) {
-    for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
-      const path = folder + entry.name
-      if (entry.name.startsWith('.') || entry.name === 'node_modules') continue
-      if (entry.isDirectory()) folders.push(`${path}/`)
-      const bytes =
-        entry.isFile() && statSync(join(root, path)).size <= LIMITS.fileBytes && readFileSync(join(root, path))
-      if (bytes && isUtf8(bytes)) size += files.set(path, bytes.toString()) && bytes.length
-      if (size > LIMITS.bytes || files.size + folders.length > LIMITS.files) {
-        const limit = `${LIMITS.files} files and folders or ${LIMITS.bytes / 2 ** 20} MB of text`
-        throw new PawlError('input', `A past session's folder has over ${limit}, which is the limit. Narrow --past.`)
-      }
-    }
-  }
-  return Object.fromEntries(files)
-}
-
-/** The folder at its last commit before a time or, outside git, as it is now. */
-function filesAt(folder: string, time: string): Record<string, string> {
-  const git = (...args: string[]): string =>
-    spawnSync('git', args, { cwd: folder, encoding: 'utf8' }).stdout?.trim() ?? ''
-  const commit = git('rev-list', '-1', `--before=${time}`, 'HEAD')
-  if (!commit) return textFilesIn(folder)
-  const copy = mkdtempSync(join(tmpdir(), 'pawl-past-'))
-  try {
-    git('clone', '--quiet', '--shared', '--no-checkout', git('rev-parse', '--show-toplevel'), copy)
-    git('-C', copy, 'checkout', '--quiet', commit)
-    const within = join(copy, git('rev-parse', '--show-prefix'))
-    return existsSync(within) ? textFilesIn(within) : {}
-  } finally {
-    rmSync(copy, { recursive: true, force: true })
-  }
 }
 
 /** Hard and varied sessions that the user ran in or under a folder, as tasks that check nothing. */

@@ -4,16 +4,28 @@ import type {
   LanguageModelV3Message,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider'
-import type { AssistantMessage, Message, Request } from '../../session/messages.js'
+import type { Attachments } from '../../session/attachments.js'
+import type { AssistantMessage, Image, Message, Request } from '../../session/messages.js'
 import { detailsToReplay } from './reasoning-details.js'
 import type { Vendor } from './vendors.js'
 
 const CACHE_BREAKPOINT: SharedV3ProviderOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 
 /** A request in the SDK's terms. */
-export function callOptionsOf({ model, system, tools, messages }: Request, vendor: Vendor): LanguageModelV3CallOptions {
+export function callOptionsOf(
+  { model, system, tools, messages }: Request,
+  vendor: Vendor,
+  attachments?: Attachments,
+): LanguageModelV3CallOptions {
   const history = vendor.sdk === 'anthropic' ? messages.flatMap(withoutBlanks) : messages
-  const prompt = history.map((message) => sdkMessageOf(message, vendor))
+  const prompt: LanguageModelV3Message[] = []
+  const images: Image[] = []
+  for (const [index, message] of history.entries()) {
+    prompt.push(sdkMessageOf(message, vendor))
+    if (message.role === 'tool' && message.images) images.push(...message.images)
+    if (images.length > 0 && history[index + 1]?.role !== 'tool')
+      prompt.push(imageMessage(images.splice(0), attachments))
+  }
   if (system) prompt.unshift({ role: 'system', content: system })
   return {
     prompt: vendor.sdk === 'anthropic' ? withCacheBreakpoints(prompt) : prompt,
@@ -26,6 +38,15 @@ export function callOptionsOf({ model, system, tools, messages }: Request, vendo
     ...(vendor.takesSchema && model.replySchema && { responseFormat: { type: 'json', schema: model.replySchema } }),
     includeRawChunks: vendor.hasReasoningDetails,
   }
+}
+
+/** Chat completions take no image in a result, so they follow the step's last one. */
+function imageMessage(images: Image[], attachments?: Attachments): LanguageModelV3Message {
+  const content = images.map(({ hash, mediaType }) => {
+    const data = attachments?.get(hash)
+    return data ? ({ type: 'file', data, mediaType } as const) : ({ type: 'text', text: '[image deleted]' } as const)
+  })
+  return { role: 'user', content }
 }
 
 function sdkMessageOf(message: Message, vendor: Vendor): LanguageModelV3Message {

@@ -15,12 +15,12 @@ export function remoteModel(endpoint: Endpoint, { contextWindow, price }: OpenOp
     contextWindow: contextWindow ?? vendor.contextWindow,
     priced: price !== undefined || vendor.reportsCost === true,
     embedded: false,
-    async generate(request, { signal, onDelta }) {
+    async generate(request, { signal, attachments, onDelta }) {
       signal.throwIfAborted()
       const connection = new Connection(endpoint, signal)
       try {
         const sdk = await sdkModel(endpoint, connection.fetch)
-        const { stream } = await sdk.doStream(callOptionsOf(request, vendor))
+        const { stream } = await sdk.doStream(callOptionsOf(request, vendor, attachments))
         const { reply, reported } = await readReply(stream, endpoint, request, onDelta)
         return { ...reply, usage: usageOf(reported, { request, reply, vendor, price }) }
       } catch (error) {

@@ -5,14 +5,16 @@ import type { Message } from '../../session/messages.js'
 /** Low for prose and about right for code and for scripts such as Chinese, so the estimate errs on the safe side. */
 const BYTES_PER_TOKEN = 3
 const PRUNED = '[Removed to save room. Run it again if you need it.]'
+const IMAGE_TOKENS = 1600
 const SHORT_RESULT = 300
 
+const sizeOfText = (text: string): number => Buffer.byteLength(text) / BYTES_PER_TOKEN
 const sizes = new WeakMap<object, number>()
 
 /** For what the log holds, which never changes. */
 export function sizeOf(logged: readonly object[]): number {
   return logged.reduce((total: number, value) => {
-    const size = sizes.get(value) ?? Buffer.byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN
+    const size = sizes.get(value) ?? sizeOfText(JSON.stringify(value)) + ('images' in value ? IMAGE_TOKENS : 0)
     sizes.set(value, size)
     return total + size
   }, 0)
@@ -20,7 +22,7 @@ export function sizeOf(logged: readonly object[]): number {
 
 /** The text, less as much of its middle as is over the size. */
 export function fitted(text: string, size: number): string {
-  const over = Buffer.byteLength(JSON.stringify(text)) / BYTES_PER_TOKEN / size
+  const over = sizeOfText(JSON.stringify(text)) / size
   return over > 1 ? new CappedOutput(text.length / over).add(text).toString() : text
 }
 
@@ -39,7 +41,9 @@ export function recentStart(messages: readonly Message[], size: number): number 
 
 export function pruned(messages: readonly Message[]): Message[] {
   return messages.map((message) =>
-    message.role === 'tool' && message.content.length > SHORT_RESULT ? { ...message, content: PRUNED } : message,
+    message.role === 'tool' && (message.images || message.content.length > SHORT_RESULT)
+      ? { role: 'tool', callId: message.callId, name: message.name, content: PRUNED }
+      : message,
   )
 }
 

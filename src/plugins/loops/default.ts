@@ -5,7 +5,7 @@ import type { Status } from '../../session/events.js'
 async function run(turn: Turn): Promise<Status> {
   while (true) {
     const { calls, finish } = await turn.request()
-    for (const call of calls) await turn.call(call)
+    await turn.callAll(calls)
     if (calls.length > 0) continue
     if (finish === 'length') return 'output-limit'
     if (finish === 'refused') return 'refused'

@@ -1,24 +1,56 @@
 import { z } from 'zod'
-import type { Plugin } from '../../kernel/plugin.js'
-import { workspaceTool } from './workspace-tool.js'
+import { type CallContext, defineTool, type ToolResult } from '../../agent/tools.js'
+import type { Context, Plugin } from '../../kernel/plugin.js'
+import { CappedOutput } from '../../sandbox/output.js'
+import type { Workspace } from '../../sandbox/workspace.js'
+import { fitOutput, MAX_SPILL_CHARACTERS } from '../spill.js'
+import { aside, WORKSPACE_SERVICES } from './workspace-tool.js'
 
 const DEFAULT_SECONDS = 120
 const MAX_SECONDS = 3600
 
-export const bash: Plugin = workspaceTool({
-  name: 'bash',
-  description:
-    'Run a command in a persistent bash shell: the folder and variables carry over to the next call. ' +
-    'There is no terminal or input. Returns stdout and stderr together.',
-  parameters: z.object({
-    command: z.string(),
-    timeout: z.number().positive().max(MAX_SECONDS).optional().describe(`Seconds; ${DEFAULT_SECONDS} by default`),
-  }),
-  async run({ command, timeout = DEFAULT_SECONDS }, workspace, signal) {
-    const { output, exitCode, timedOut } = await workspace.run(command, { timeoutMs: timeout * 1000, signal })
-    if (exitCode === 0) return output || '(no output)'
-    const killed = `${timedOut ? `timed out after ${timeout} s` : 'killed'}; the next command gets a new shell`
-    const note = `[${exitCode === null ? killed : `exit code ${exitCode}`}]`
-    return { content: `${output.trimEnd()}\n${note}`.trimStart(), isError: true }
-  },
+const confined = z.object({
+  command: z.string(),
+  timeout: z.number().positive().max(MAX_SECONDS).optional().describe(`Seconds; ${DEFAULT_SECONDS} by default`),
 })
+const escapable = confined.extend({
+  outside_sandbox: z
+    .string()
+    .optional()
+    .describe('Why it needs what the sandbox refuses. If the user approves, it runs in a new shell with full access'),
+})
+type Input = z.infer<typeof escapable>
+
+async function runIn(ctx: Context, workspace: Workspace, input: Input, { signal }: CallContext): Promise<ToolResult> {
+  const { command, timeout = DEFAULT_SECONDS } = input
+  const whole = new CappedOutput(MAX_SPILL_CHARACTERS)
+  const options = { timeoutMs: timeout * 1000, signal, onOutput: (text: string) => whole.add(text) }
+  const { exitCode, timedOut, ...result } = await workspace.run(command, options)
+  const output = ctx.get('spill') ? await fitOutput(ctx, whole.toString() || result.output) : result.output
+  if (exitCode === 0) return { content: output || '(no output)' }
+  const killed = `${timedOut ? `timed out after ${timeout} s` : 'killed'}; the next command gets a new shell`
+  const note = `[${exitCode === null ? killed : `exit code ${exitCode}`}]`
+  return { content: `${output.trimEnd()}\n${note}`.trimStart(), isError: true }
+}
+
+export const bash: Plugin = {
+  name: 'bash',
+  inject: WORKSPACE_SERVICES,
+  apply(ctx) {
+    const { tools, workspace, user } = ctx
+    const tool = defineTool<Input>({
+      name: 'bash',
+      description:
+        'Run a command in a persistent bash shell: the folder and variables carry over to the next call. ' +
+        'There is no terminal or input. Returns stdout and stderr together.',
+      parameters: user.approve ? escapable : confined,
+      async run(input, context) {
+        if (!input.outside_sandbox) return runIn(ctx, workspace, input, context)
+        const text = `The agent says: ${input.outside_sandbox}\n${input.command}\nRun this with full access?`
+        if (!(await user.approve?.({ ...context, text }))) throw new Error('Not run: the user did not approve it.')
+        return aside(workspace, 'full', (wider) => runIn(ctx, wider, input, context))
+      },
+    })
+    tools.add(tool)
+  },
+}

@@ -13,6 +13,7 @@ export const read: Plugin = workspaceTool({
     offset: lineCount.optional().describe('The first line, from 1'),
     limit: lineCount.optional().describe('How many lines'),
   }),
+  parallel: true,
   run: (input, { files }) => readLines(files, input.path, input.offset, input.limit),
 })
 
@@ -39,6 +40,7 @@ export const list: Plugin = workspaceTool({
   name: 'list',
   description: 'List a folder. The names of folders end in a slash.',
   parameters: z.object({ path: path.optional() }),
+  parallel: true,
   run: (input, { files }) => listFolder(files, input.path ?? '.'),
 })
 

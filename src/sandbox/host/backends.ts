@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process'
 import { homedir } from 'node:os'
 import { promisify } from 'node:util'
-import { messageOf, systemCodeOf } from '../../kernel/errors.js'
+import { messageOf, PawlError, systemCodeOf } from '../../kernel/errors.js'
 import { assembleWorkspace, SCRATCH_ROOT } from '../assemble.js'
 import { confinedFiles } from '../files.js'
-import { hiddenInside, realFolder } from '../paths.js'
-import type { Backend, Workspace, WorkspaceOptions } from '../workspace.js'
+import { hiddenInside, isWithin, realFolder } from '../paths.js'
+import type { Access, Backend, Files, Workspace, WorkspaceOptions } from '../workspace.js'
 import { deleteScratch, hostDisk, makeScratch, restoreScratch } from './disk.js'
 import { type Environment, shellEnvironment } from './environment.js'
 import { mountArguments } from './mounts.js'
@@ -37,23 +37,36 @@ async function open(backend: 'bubblewrap' | 'none', env: Environment, options: W
   const folder = options.folder === undefined ? await makeScratch() : await realFolder(options.folder)
   const root = scratch && backend === 'bubblewrap' ? SCRATCH_ROOT : folder
   const hidden = scratch ? [] : await hiddenInside(folder, options.hidden)
+  // Pawl's own environment, with its keys, is in /proc.
+  const hiddenOnHost = scratch ? [] : await hiddenInside('/', [...options.hidden, '/proc', '/dev'])
   const shellEnv = shellEnvironment(env, !scratch)
 
-  function bubblewrapCommand(): string[] {
+  function filesWith(access: Access): Files {
+    if (access !== 'full' || scratch)
+      return confinedFiles({ disk: hostDisk(folder, root), root, hidden, readOnly: access === 'read-only' })
+    const apart = hiddenOnHost.filter((path) => !isWithin(path, folder))
+    return confinedFiles({ disk: hostDisk('/', '/'), root: '/', start: folder, hidden: apart })
+  }
+
+  function bubblewrapCommand(access: Access, network: boolean): string[] {
     const host = { searchPath: shellEnv.PATH ?? '', home: env.HOME ?? homedir() }
-    const mounts = mountArguments({ folder, root, wholeHost: !scratch, hidden: options.hidden, ...host })
-    return ['bwrap', ...isolationArguments(options.network), ...mounts, '--chdir', root, '--']
+    const mounts = mountArguments({ folder, root, access, wholeHost: !scratch, hidden: options.hidden, ...host })
+    return ['bwrap', ...isolationArguments(network), ...mounts, '--chdir', root, '--']
   }
 
   return assembleWorkspace({
     backend,
     root,
-    files: confinedFiles({ disk: hostDisk(folder, root), root, hidden }),
+    access: options.access,
+    network: options.network,
+    filesWith,
     // bubblewrap itself gets the short environment, because its own is readable inside as /proc/1/environ.
-    startShell: async () => {
+    async startShell(access, network) {
+      if (backend === 'none' && access === 'read-only')
+        throw new PawlError('input', 'A shell cannot be made read-only without a sandbox.')
       if (scratch) await restoreScratch(folder)
       return backend === 'bubblewrap'
-        ? new HostShell({ wrapper: bubblewrapCommand(), cwd: '/', env: shellEnv })
+        ? new HostShell({ wrapper: bubblewrapCommand(access, network), cwd: '/', env: shellEnv })
         : new HostShell({ wrapper: [], cwd: folder, env: shellEnv })
     },
     discard: scratch ? () => deleteScratch(folder) : undefined,

@@ -1,3 +1,6 @@
+import { createRequire } from 'node:module'
+import { dirname } from 'node:path'
+
 export type Environment = Readonly<Record<string, string | undefined>>
 
 /** What a user's own builds need. Names are exact: a prefix such as `CARGO_` would let a token through. */
@@ -10,11 +13,20 @@ const FOR_A_FOLDER = `
   .trim()
   .split(/\s+/)
 
+/** An install without optional packages has none, and then only one on PATH serves. */
+function ripgrepFolder(): string[] {
+  try {
+    return [dirname(createRequire(import.meta.url)('@vscode/ripgrep').rgPath)]
+  } catch {
+    return []
+  }
+}
+
 /** The whole environment of a shell. A trial inherits only PATH, so that its score depends little on who runs it. */
 export function shellEnvironment(env: Environment, inUsersFolder: boolean): Environment {
   const inherited = inUsersFolder ? FOR_A_FOLDER.filter((name) => env[name] !== undefined) : []
   return {
-    PATH: env.PATH ?? '/usr/local/bin:/usr/bin:/bin',
+    PATH: [env.PATH ?? '/usr/local/bin:/usr/bin:/bin', ...ripgrepFolder()].join(':'),
     HOME: '/tmp',
     LANG: 'C.UTF-8',
     TERM: 'dumb',

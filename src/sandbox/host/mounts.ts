@@ -1,12 +1,14 @@
 import { realpathSync, statSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { isWithin } from '../paths.js'
+import type { Access } from '../workspace.js'
 
 /** What a bubblewrap shell may see of the host. */
 export interface View {
-  /** The one writable host folder, and where it appears. */
+  /** The workspace's folder, and where it appears. */
   folder: string
   root: string
+  access: Access
   /** Whether the rest of the host is readable, or only its programs. */
   wholeHost: boolean
   hidden: string[]
@@ -21,12 +23,11 @@ interface Mount {
 }
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/nix/store']
-const PRIVATE: Mount[] = [
+const KERNEL: Mount[] = [
   { option: '--proc', target: '/proc' },
   { option: '--dev', target: '/dev' },
-  { option: '--tmpfs', target: '/tmp' },
-  { option: '--tmpfs', target: '/run' },
 ]
+const PRIVATE: Mount[] = [...KERNEL, { option: '--tmpfs', target: '/tmp' }, { option: '--tmpfs', target: '/run' }]
 /** What programs in a `bin` or `shims` folder load from beside it. The parent itself may hold anything. */
 const BESIDE_PROGRAMS = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg', 'versions', 'version', 'plugins']
 
@@ -58,14 +59,20 @@ function outerFirst(mounts: Mount[]): Mount[] {
   return mounts.toSorted((a, b) => a.target.length - b.target.length)
 }
 
+function baseMounts({ wholeHost, access }: View): Mount[] {
+  if (!wholeHost) return PRIVATE
+  if (access === 'full') return [{ option: '--bind', source: '/', target: '/' }, ...KERNEL]
+  return [{ option: '--ro-bind', source: '/', target: '/' }, ...PRIVATE]
+}
+
 /** The arguments that build the view. Worked out for each new shell, since hidden paths come and go. */
 export function mountArguments(view: View): string[] {
   const hidden = view.hidden.flatMap((path) => real(path) ?? []).sort((a, b) => a.length - b.length)
-  let mounts: Mount[] = view.wholeHost ? [{ option: '--ro-bind', source: '/', target: '/' }, ...PRIVATE] : PRIVATE
+  let mounts = baseMounts(view)
   const add = (mount: Mount): void => {
     mounts = outerFirst([...mounts, mount])
   }
-  add({ option: '--bind', source: view.folder, target: view.root })
+  add({ option: view.access === 'read-only' ? '--ro-bind' : '--bind', source: view.folder, target: view.root })
 
   // The resolver's settings are often a link into /run.
   for (const target of [...SYSTEM, real('/etc/resolv.conf') ?? '/etc', ...toolchainPaths(view).sort()]) {

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net'
 import { PawlError } from '../../kernel/errors.js'
 import type { Shell } from '../assemble.js'
 import { CappedOutput } from '../output.js'
-import type { CommandResult } from '../workspace.js'
+import type { CommandResult, RunOptions } from '../workspace.js'
 import type { Environment } from './environment.js'
 
 /**
@@ -38,6 +38,7 @@ export class HostShell implements Shell {
   private output = new CappedOutput()
   /** Text held back because it may be the start of a report. */
   private held = ''
+  private onOutput: RunOptions['onOutput']
   private onReport?: (exitCode: number) => void
   /** What the wrapper or the system said about a failure to start. */
   private complaint = ''
@@ -67,7 +68,8 @@ export class HostShell implements Shell {
     input.write(`${this.mark}\nexec 97>&1 >/dev/null 2>&1\n`)
   }
 
-  async run(command: string): Promise<CommandResult> {
+  async run(command: string, _timeoutMs: number, onOutput?: RunOptions['onOutput']): Promise<CommandResult> {
+    this.onOutput = onOutput
     const reported = new Promise<number>((resolve) => {
       this.onReport = resolve
     })
@@ -82,7 +84,9 @@ export class HostShell implements Shell {
     if (exitCode === null && !this.started && this.complaint) {
       throw new PawlError('infrastructure', `The shell could not start: ${this.complaint.trim()}`)
     }
-    const output = this.output.add(exitCode === null ? this.held : '').toString()
+    if (exitCode === null) this.take(this.held)
+    const output = this.output.toString()
+    this.onOutput = undefined
     this.output = new CappedOutput()
     this.setBusy(false)
     return { output, exitCode, timedOut: false }
@@ -110,13 +114,18 @@ export class HostShell implements Shell {
     else this.pipes[1].pause()
   }
 
+  private take(text: string): void {
+    this.output.add(text)
+    this.onOutput?.(text)
+  }
+
   private receive(chunk: string): void {
     const text = this.held + chunk
     const reportLength = this.mark.length + STATUS_LENGTH
     const start = text.indexOf(this.mark)
     const complete = start >= 0 && start + reportLength <= text.length
-    const cut = complete ? start : Math.max(0, text.length - reportLength)
-    this.output.add(text.slice(0, cut))
+    const cut = complete ? start : Math.max(text.length - reportLength, text.lastIndexOf('\n') + 1)
+    this.take(text.slice(0, cut))
     this.held = text.slice(complete ? cut + reportLength : cut)
     if (!complete) return
     const status = text.slice(start + this.mark.length, start + reportLength)

@@ -1,16 +1,16 @@
 import { PawlError } from '../../kernel/errors.js'
 import { assembleWorkspace, SCRATCH_ROOT } from '../assemble.js'
-import { confinedFiles, MAX_READ_BYTES } from '../files.js'
+import { type Confinement, confinedFiles, MAX_READ_BYTES } from '../files.js'
 import { hostDisk } from '../host/disk.js'
 import { hiddenInside, realFolder } from '../paths.js'
-import type { Backend, Workspace, WorkspaceOptions } from '../workspace.js'
+import type { Access, Backend, Workspace, WorkspaceOptions } from '../workspace.js'
 import { memoryDisk, strictFileSystem } from './filesystem.js'
 import { justBash } from './library.js'
 import { startVirtualShell } from './shell.js'
 
 const MAX_MEMORY_FILE_BYTES = 64 * 2 ** 20
 
-async function open({ folder, hidden }: WorkspaceOptions): Promise<Workspace> {
+async function open({ folder, hidden, access, network }: WorkspaceOptions): Promise<Workspace> {
   const { InMemoryFs, MountableFs, ReadWriteFs } = justBash()
   const scratch = folder === undefined
   const root = scratch ? SCRATCH_ROOT : await realFolder(folder)
@@ -25,12 +25,16 @@ async function open({ folder, hidden }: WorkspaceOptions): Promise<Workspace> {
   const confinement = scratch
     ? { disk: memoryDisk(memory), root, hidden: [] }
     : { disk: hostDisk(root, root), root, hidden: await hiddenInside(root, hidden) }
-  const fs = strictFileSystem(scratch ? memory : mounted(), confinement)
+  const fs = scratch ? memory : mounted()
+  // Nothing beyond the folder is mounted, so `full` gives no more than `workspace-write`.
+  const confinedTo = (given: Access): Confinement => ({ ...confinement, readOnly: given === 'read-only' })
   return assembleWorkspace({
     backend: 'virtual',
     root,
-    files: confinedFiles(confinement),
-    startShell: () => startVirtualShell(fs, root),
+    access,
+    network,
+    filesWith: (given) => confinedFiles(confinedTo(given)),
+    startShell: (given) => startVirtualShell(strictFileSystem(fs, confinedTo(given)), root),
   })
 }
 

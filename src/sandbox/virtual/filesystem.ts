@@ -1,7 +1,7 @@
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path/posix'
 import type { IFileSystem } from 'just-bash'
 import { messageOf } from '../../kernel/errors.js'
-import { type Confinement, type Disk, locate } from '../files.js'
+import { type Confinement, type Disk, locate, READ_ONLY } from '../files.js'
 import { isWithin } from '../paths.js'
 
 export function memoryDisk(fs: IFileSystem): Disk {
@@ -23,14 +23,16 @@ export function memoryDisk(fs: IFileSystem): Disk {
   }
 }
 
-/** How a method uses a path: whether it follows a last link, may make the path, or acts on all that is under it. */
+/** How a method uses a path: whether it follows a last link, may make the path, acts on all that is under it, or changes it. */
 interface Use {
   follows?: boolean
   makes?: boolean
   whole?: boolean
+  changes?: boolean
 }
 
 const READ: Use = { follows: true }
+const CHANGE: Use = { follows: true, changes: true }
 const WRITE: Use = { follows: true, makes: true }
 const USES: Partial<Record<keyof IFileSystem, (Use | undefined)[]>> = {
   readFile: [READ],
@@ -39,29 +41,32 @@ const USES: Partial<Record<keyof IFileSystem, (Use | undefined)[]>> = {
   readdir: [READ],
   readdirWithFileTypes: [READ],
   stat: [READ],
-  chmod: [READ],
-  utimes: [READ],
-  mkdir: [READ],
+  chmod: [CHANGE],
+  utimes: [CHANGE],
+  mkdir: [CHANGE],
   lstat: [{}],
   readlink: [{}],
   writeFile: [WRITE],
   appendFile: [WRITE],
   createExclusive: [{ makes: true }],
   symlink: [undefined, { makes: true }],
-  link: [READ, { makes: true }],
-  rm: [{ whole: true }],
+  link: [CHANGE, { makes: true }],
+  rm: [{ whole: true, changes: true }],
   cp: [
     { follows: true, whole: true },
     { ...WRITE, whole: true },
   ],
-  mv: [{ whole: true }, { makes: true, whole: true }],
+  mv: [
+    { whole: true, changes: true },
+    { makes: true, whole: true },
+  ],
 }
 
 /** The file system as the shell sees it: the file tools' confinement, and a kernel's rules where just-bash is lax. */
 export function strictFileSystem(fs: IFileSystem, confinement: Confinement): IFileSystem {
-  const { disk, root, hidden } = confinement
+  const { disk, root, hidden, readOnly } = confinement
 
-  async function check(path: string, { follows = false, makes, whole }: Use): Promise<string> {
+  async function check(path: string, { follows = false, makes, whole, changes }: Use): Promise<string> {
     const fail = (reason: string): never => {
       throw new Error(reason)
     }
@@ -72,6 +77,11 @@ export function strictFileSystem(fs: IFileSystem, confinement: Confinement): IFi
       place = await locate(confinement, place, follows).catch((error) => fail(`EACCES: ${messageOf(error)}`))
       if (follows && (await disk.entry(place))?.kind === 'other') fail('EINVAL: not a regular file')
       if (whole && hidden.some((inner) => isWithin(place, inner))) fail('EACCES: it holds a hidden path')
+    }
+    if (readOnly && (makes || changes)) {
+      // The last link too may lead from /tmp into the workspace.
+      const target = follows ? await fs.realpath(place).catch(() => place) : place
+      if (isWithin(root, resolve(target))) fail(`EROFS: ${READ_ONLY}`)
     }
     if (makes && !(await fs.stat(dirname(place)).catch(() => undefined))?.isDirectory) {
       // Told ENOENT, `cp` and `mv` would blame their source.

@@ -2,7 +2,6 @@ import { setImmediate, setTimeout } from 'node:timers/promises'
 import type { Command, ExecResult, IFileSystem, ScriptNode } from 'just-bash'
 import { messageOf } from '../../kernel/errors.js'
 import { MAX_READ_BYTES } from '../files.js'
-import { CappedOutput } from '../output.js'
 import type { CommandResult } from '../workspace.js'
 import { bashLikeCommands, exitWith, runOriginal } from './commands.js'
 import { justBash } from './library.js'
@@ -54,8 +53,7 @@ export class Interpreter {
     const killed = !finished && (timedOut || !this.alive)
     this.alive &&= finished
     const errors = killed ? withoutLastLine(stderr) : stderr
-    const output = new CappedOutput().add(stdout).add(errors)
-    return { output: output.toString(), exitCode: killed ? null : exitCode, timedOut }
+    return { output: stdout + errors, exitCode: killed ? null : exitCode, timedOut }
   }
 
   stop(): void {

@@ -4,6 +4,7 @@ import type { IFileSystem } from 'just-bash'
 import { messageOf } from '../../kernel/errors.js'
 import { packagePath } from '../../kernel/files.js'
 import type { Shell } from '../assemble.js'
+import { CappedOutput } from '../output.js'
 import type { CommandResult } from '../workspace.js'
 import { methodsOf } from './remote-files.js'
 import type { HostCalls, ThreadCalls } from './thread.js'
@@ -71,12 +72,13 @@ export async function startVirtualShell(fs: IFileSystem, root: string): Promise<
     get alive() {
       return alive
     },
-    async run(command, timeoutMs): Promise<CommandResult> {
+    async run(command, timeoutMs, onOutput): Promise<CommandResult> {
       running = true
       try {
         const reply = await thread.awaited(thread.calls.run(command, timeoutMs))
         alive &&= reply.alive
-        return reply.result
+        onOutput?.(reply.result.output)
+        return { ...reply.result, output: new CappedOutput().add(reply.result.output).toString() }
       } catch (error) {
         const wasStopped = !alive
         alive = false

@@ -1,0 +1,55 @@
+import { type Context, type Plugin, provide } from '../kernel/plugin.js'
+import { counted } from '../kernel/text.js'
+import { CappedOutput, MAX_OUTPUT_CHARACTERS } from '../sandbox/output.js'
+
+export const MAX_SPILL_CHARACTERS = 8_000_000
+const FOLDER = '.pawl-output'
+/** Below what compaction lets a result have, so that nothing is cut without a file. */
+const CHARACTERS_A_WINDOW_TOKEN = 0.4
+
+declare module '../kernel/plugin.js' {
+  interface Services {
+    spill: { fit(text: string): Promise<string> }
+  }
+}
+
+/** A long text's start and end and, where the harness has `spill`, the name of a file with all of it. */
+export async function fitOutput(ctx: Context, text: string): Promise<string> {
+  return (await ctx.get('spill')?.fit(text)) ?? new CappedOutput().add(text).toString()
+}
+
+/** The files are in the workspace, where both the shell and the file tools reach, and go when the agent does. */
+export const spill: Plugin = {
+  name: 'spill',
+  inject: ['workspace', 'session', 'model'],
+  provide: ['spill'],
+  apply(ctx) {
+    const { workspace, session, model } = ctx
+    const most = Math.min(MAX_OUTPUT_CHARACTERS, model.contextWindow * CHARACTERS_A_WINDOW_TOKEN)
+    const own = `${FOLDER}/${session.header.id}`
+    let count = 0
+
+    async function fit(text: string): Promise<string> {
+      if (text.length <= most) return text
+      const short = new CappedOutput(most).add(text).toString()
+      const path = `${own}/${session.events.length}-${++count}.txt`
+      try {
+        await workspace.files.write(`${own}/.gitignore`, '*\n')
+        await workspace.files.write(path, text)
+      } catch {
+        // A read-only workspace has no place for it.
+        return short
+      }
+      return `${short.trimEnd()}\n[All ${counted(text.length, 'character')} are in ${path}, until Pawl exits.]`
+    }
+
+    async function tidy(): Promise<void> {
+      const writable = workspace.beside('workspace-write')
+      await writable.files.remove(own)
+      if ((await writable.files.list(FOLDER)).length === 0) await writable.files.remove(FOLDER)
+      await writable.close()
+    }
+
+    provide(ctx, 'spill', { fit }, () => (count > 0 ? tidy().catch(() => {}) : undefined))
+  },
+}

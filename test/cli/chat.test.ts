@@ -1,0 +1,93 @@
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { call, MAIN, on, project, promptOf } from '../support/cli.js'
+import { needs } from '../support/machine.js'
+import { modelServer } from '../support/model-server.js'
+
+const hasScript = /util-linux/.test(spawnSync('script', ['--version'], { encoding: 'utf8' }).stdout ?? '')
+
+/** `pawl` alone, on a pseudo-terminal. */
+async function chatting(context, script, ...flags) {
+  needs(context, "util-linux's script", hasScript)
+  const user = project({ 'sum.js': 'a - b\n' })
+  const server = await modelServer(script)
+  const command = [process.execPath, MAIN, ...on(server), '--sandbox', 'virtual', ...flags].map((word) => `'${word}'`)
+  const env = { PATH: process.env.PATH, PAWL_HOME: user.home, TERM: 'xterm' }
+  const child = spawn('script', ['-qefc', command.join(' '), '/dev/null'], { cwd: user.folder, env })
+  onTestFinished(() => void child.kill('SIGKILL'))
+  let [raw, seen] = ['', 0]
+  child.stdout.on('data', (text) => {
+    raw += text
+  })
+  async function sees(text) {
+    await vi.waitFor(() => expect(stripVTControlCharacters(raw).slice(seen)).toContain(text), 30_000)
+    seen = stripVTControlCharacters(raw).indexOf(text, seen) + text.length
+  }
+  await sees('you> ')
+  return { ...user, server, sees, type: (keys) => child.stdin.write(keys), raw: () => raw, exit: once(child, 'exit') }
+}
+
+test('a fix is approved and shown as a diff, a question is answered, and the session can be resumed', async (context) => {
+  const replies = [
+    call('edit', { path: 'sum.js', old_string: 'a - b', new_string: 'a + b' }),
+    call('ask', { question: 'Add a test?', choices: ['now', 'later'] }),
+    'Fixed \x1b]0;title\x07it.',
+  ]
+  const { type, sees, read, server, exit, raw } = await chatting(
+    context,
+    (_body, n) => replies[n],
+    '--permissions',
+    'read-only',
+  )
+  type('fix this:\rline two\r')
+  for (const text of ['- a - b', '+ a + b', 'read-only', '[y/N]']) await sees(text)
+  expect(read('sum.js')).toBe('a - b\n')
+  type('y\r')
+  await sees('answer> ')
+  type('2\r')
+  for (const text of ['Fixed', 'completed', 'you> ']) await sees(text)
+  expect([read('sum.js'), promptOf(server.requests[0]), server.requests[2].messages.at(-1).content]).toEqual([
+    'a + b\n',
+    'fix this:\nline two',
+    'later',
+  ])
+  expect(raw()).not.toContain('\x1b]0;')
+  type('\x04')
+  await sees('pawl --resume')
+  expect(await exit).toEqual([0, null])
+})
+
+test('typing steers the turn and never answers an approval that comes meanwhile; Ctrl-C cancels only the turn', async (context) => {
+  let release = () => {}
+  const waiting = new Promise((resolve) => {
+    release = resolve
+  })
+  const script = (_body, n) => (n === 0 ? waiting : n === 1 ? { hang: true } : 'back again')
+  const { type, sees, server, folder } = await chatting(context, script)
+  type('/read-only\r')
+  await sees('you> ')
+  type('go\r')
+  await vi.waitFor(() => expect(server.requests).toHaveLength(1), 30_000)
+  type('y')
+  await sees('steer> y')
+  release(call('write', { path: 'new', content: 'x' }))
+  await vi.waitFor(() => expect(server.inFlight()).toBe(0))
+  type('es\r')
+  await sees('[y/N]')
+  type('\r')
+  await vi.waitFor(() => expect(server.requests).toHaveLength(2), 30_000)
+  expect([promptOf(server.requests[1]), existsSync(join(folder, 'new'))]).toEqual(['yes', false])
+  type('\x03')
+  for (const text of ['cancelled', 'you> ']) await sees(text)
+  type('dropped\x03hello\r')
+  await sees('back again')
+  expect(promptOf(server.requests[2])).toBe('hello')
+})
+
+test('without a terminal, the chat points to "pawl run"', async () => {
+  expect(await project().pawl('chat')).toMatchObject({ code: 2, stderr: expect.stringContaining('pawl run TASK') })
+})
