@@ -21,7 +21,7 @@ const node = join(peers, 'node_modules/node/bin/node')
 if (!existsSync(node)) {
   mkdirSync(peers, { recursive: true })
   writeFileSync(join(peers, 'package.json'), JSON.stringify({ allowScripts: { node: true } }))
-  execFileSync('npm', ['install', '--prefix', peers, ...PACKAGES], { stdio: ['ignore', 2, 2] })
+  execFileSync('npm', ['install', '--silent', '--prefix', peers, ...PACKAGES], { stdio: ['ignore', 2, 2] })
 }
 
 let script = (_body: string): string[] => []
