@@ -1,7 +1,35 @@
+// The library is compiled file by file. The CLI is bundled, since finding hundreds of small modules was most of its start.
 import { spawnSync } from 'node:child_process'
-import { chmodSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { build } from 'esbuild'
+
+/** What every run loads. Other packages load when they are used, from node_modules. */
+const BUNDLED = /^(?:@ai-sdk\/|@deepseek-ai\/|commander|diff|p-limit|yaml|zod)/
 
 rmSync('dist', { recursive: true, force: true })
 const { status } = spawnSync('tsc -p tsconfig.build.json', { shell: true, stdio: 'inherit' })
 if (status !== 0) process.exit(status ?? 1)
-chmodSync('dist/cli/main.js', 0o755)
+
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+const { metafile } = await build({
+  entryPoints: ['src/cli/main.ts'],
+  outdir: 'dist/cli',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.test(name)),
+  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  metafile: true,
+})
+
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+)
+const licences = [...packages].map((folder) => {
+  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
+  const files = readdirSync(folder).filter((file) => /^licen[sc]e/i.test(file))
+  return [`${name}: ${license}`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join('\n\n')
+})
+writeFileSync('dist/cli/LICENSES.txt', licences.join('\n\n'))

@@ -19,5 +19,6 @@ export function overlap(a: Set<string>, b: Set<string>): number {
 
 /** "1 task", "2 tasks". */
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
+  // toLocaleString would load the locale data, which takes as long as a fifth of Pawl's start.
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`
 }

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs'
 import { Template } from '@huggingface/jinja'
 import { messageOf } from '../../kernel/errors.js'
+import { packagePath } from '../../kernel/files.js'
 import type { Message, Request } from '../../session/messages.js'
 import { ModelError } from '../model.js'
 
-const TOOLS_PROMPT = readFileSync(new URL('../../../presets/prompts/local-tools.md', import.meta.url), 'utf8').trim()
+const TOOLS_PROMPT = readFileSync(packagePath('presets/prompts/local-tools.md'), 'utf8').trim()
 
 type Conversation = Pick<Request, 'system' | 'tools' | 'messages' | 'prefill'>
 

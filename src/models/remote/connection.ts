@@ -1,3 +1,6 @@
+import { once } from 'node:events'
+import type { IncomingMessage } from 'node:http'
+import { Readable } from 'node:stream'
 import type { Endpoint } from './endpoint.js'
 import { connectionFailure, responseFailure, serverFailure } from './failures.js'
 import { normaliseCalls } from './normalise.js'
@@ -20,22 +23,34 @@ export class Connection {
 
   /** For the SDK. Resolves only with a stream of events, and throws a `ModelError` for any other answer. */
   readonly fetch: typeof fetch = async (url, init) => {
-    // A redirect would carry the key and the prompt to an address that the user never named.
-    const response = await fetch(url, { ...init, signal: this.signal, redirect: 'manual' }).catch((error: unknown) => {
-      throw connectionFailure(this.endpoint, error)
-    })
+    const response = await this.post(String(url), init)
     this.stall.refresh()
-    const body = response.body?.pipeThrough(this.watch())
-    const isDocument = /html|json/.test(response.headers.get('content-type') ?? '')
-    if (body && response.ok && !isDocument) return new Response(normaliseCalls(body), { headers: response.headers })
+    const { statusCode: status = 0 } = response
+    const headers = new Headers(response.headers as Record<string, string>)
+    const body = (Readable.toWeb(response) as ReadableStream<Uint8Array>).pipeThrough(this.watch())
+    const isDocument = /html|json/.test(headers.get('content-type') ?? '')
+    if (status === 200 && !isDocument) return new Response(normaliseCalls(body), { headers })
     // The status still decides if the explanation is cut short.
     const explanation = await new Response(body).text().catch(() => '')
-    throw responseFailure(this.endpoint, response, explanation)
+    throw responseFailure(this.endpoint, { status, headers }, explanation)
   }
 
   close(): void {
     clearTimeout(this.stall)
     this.controller.abort()
+  }
+
+  /** Not `fetch`, which is slow to start and copies each request several times. No redirect is followed, since it would carry the key. */
+  private async post(url: string, init?: RequestInit): Promise<IncomingMessage> {
+    const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'))
+    const headers = init?.headers as Record<string, string>
+    const sent = request(url, { method: 'POST', headers, signal: this.signal })
+    try {
+      const [response] = await once(sent.on('error', () => {}).end(init?.body), 'response')
+      return response
+    } catch (error) {
+      throw connectionFailure(this.endpoint, error)
+    }
   }
 
   private stalled(): void {

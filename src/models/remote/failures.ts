@@ -40,18 +40,21 @@ export function serverFailure({ url }: Endpoint, failure: ModelFailure, what: st
 
 /** `fetch` got no response. */
 export function connectionFailure(endpoint: Endpoint, error: unknown): ModelError {
-  const cause = (error as Error | undefined)?.cause ?? error
-  const code = systemCodeOf(cause)
-  if (code === 'UND_ERR_SOCKET' || code === 'ECONNRESET' || code === 'EPIPE') {
+  const code = systemCodeOf(error)
+  if (code === 'ECONNRESET' || code === 'EPIPE') {
     return serverFailure(endpoint, 'busy', 'closed the connection without an answer. Check its log.')
   }
-  const reason = quote(endpoint, code ?? messageOf(cause))
+  const reason = quote(endpoint, code ?? messageOf(error))
   const remedy = 'Check that it is running, that the network is up, and that --base-url is right.'
   return serverFailure(endpoint, 'unreachable', `cannot be reached (${reason}). ${remedy}`)
 }
 
 /** The response is no stream of events. */
-export function responseFailure(endpoint: Endpoint, { status, headers }: Response, body: string): ModelError {
+export function responseFailure(
+  endpoint: Endpoint,
+  { status, headers }: Pick<Response, 'status' | 'headers'>,
+  body: string,
+): ModelError {
   const explanation = ErrorBody.safeParse(jsonIn(body)).data ?? { message: body }
   const [failure, remedy] = diagnose(endpoint, status, explanation)
   const said = quote(endpoint, explanation.message)

@@ -9,6 +9,11 @@ import { usageOf } from './usage.js'
 
 export function remoteModel(endpoint: Endpoint, { contextWindow, price }: OpenOptions): Model {
   const { vendor } = endpoint
+  // The SDK compiles its schemas for each model that it makes, so one serves all attempts, told apart by their signals.
+  const connections = new WeakMap<AbortSignal, Connection>()
+  const route: typeof fetch = (url, init) =>
+    (connections.get(init?.signal as AbortSignal) as Connection).fetch(url, init)
+  let sdk: Promise<LanguageModelV3> | undefined
   return {
     id: `${vendor.name}/${endpoint.model}`,
     origin: endpoint.url,
@@ -19,8 +24,10 @@ export function remoteModel(endpoint: Endpoint, { contextWindow, price }: OpenOp
       signal.throwIfAborted()
       const connection = new Connection(endpoint, signal)
       try {
-        const sdk = await sdkModel(endpoint, connection.fetch)
-        const { stream } = await sdk.doStream(callOptionsOf(request, vendor, attachments))
+        connections.set(connection.signal, connection)
+        sdk ??= sdkModel(endpoint, route)
+        const options = { ...callOptionsOf(request, vendor, attachments), abortSignal: connection.signal }
+        const { stream } = await (await sdk).doStream(options)
         const { reply, reported } = await readReply(stream, endpoint, request, onDelta)
         return { ...reply, usage: usageOf(reported, { request, reply, vendor, price }) }
       } catch (error) {

@@ -1,0 +1,65 @@
+import { isatty } from 'node:tty'
+import { Command, CommanderError } from 'commander'
+import { messageOf, PawlError, systemCodeOf } from '../kernel/errors.js'
+import { PAWL_VERSION } from '../kernel/version.js'
+import { EXIT } from './runtime.js'
+import { note, printJson, status } from './terminal.js'
+
+/** Only the command that runs is loaded, which keeps the start short. */
+const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
+  ['chat', async () => (await import('./commands/chat.js')).addChat],
+  ['run', async () => (await import('./commands/run.js')).addRun],
+  ['demo', async () => (await import('./commands/demo.js')).addDemo],
+  ['init', async () => (await import('./commands/init.js')).addInit],
+  ['eval', async () => (await import('./commands/eval.js')).addEval],
+  ['gate', async () => (await import('./commands/gate.js')).addGate],
+  ['evolve', async () => (await import('./commands/evolve.js')).addEvolve],
+  ['plan', async () => (await import('./commands/plan.js')).addPlan],
+  ['mine', async () => (await import('./commands/mine.js')).addMine],
+  ['lineage', async () => (await import('./commands/lineage.js')).addLineage],
+  ['suite', async () => (await import('./commands/suite.js')).addSuite],
+  ['harness', async () => (await import('./commands/harness.js')).addHarness],
+  ['sessions', async () => (await import('./commands/sessions.js')).addSessions],
+  ['replay', async () => (await import('./commands/replay.js')).addReplay],
+  ['acp', async () => (await import('./commands/acp.js')).addAcp],
+  ['doctor', async () => (await import('./commands/doctor.js')).addDoctor],
+])
+
+function fail(error: unknown): number {
+  if (error instanceof CommanderError && error.exitCode === 0) return EXIT.success
+  const isUsage = error instanceof CommanderError
+  const code = isUsage ? 'input' : error instanceof PawlError ? error.code : 'infrastructure'
+  const message = messageOf(error)
+  status('')
+  // Commander has printed its own message.
+  if (!isUsage) note(`pawl: ${message}`)
+  if (process.env.PAWL_DEBUG && error instanceof Error)
+    note(String((error.cause instanceof Error ? error.cause : error).stack))
+  if (process.argv.includes('--json')) printJson({ error: { code, message } })
+  return EXIT[code]
+}
+
+// A reader such as `head` that has had enough is no failure.
+for (const output of [process.stdout, process.stderr]) {
+  output.on('error', (error) => {
+    if (systemCodeOf(error) !== 'EPIPE') process.exit(EXIT.infrastructure)
+  })
+}
+// A plugin can throw outside any call of Pawl's. Node's own exit code, 1, would read as a negative result.
+process.on('uncaughtException', (error) => process.exit(fail(error)))
+
+const program = new Command('pawl')
+  .description('An agent harness that improves itself, and keeps an edit only when the evidence says that it helps.')
+  .version(PAWL_VERSION)
+  .exitOverride()
+const given = process.argv.slice(2)
+const wantsChat = isatty(0) && (given[0] === undefined || /^--(?!help|version)/.test(given[0]))
+const args = wantsChat ? ['chat', ...given] : given
+const chosen = COMMANDS.get(args[0] ?? '')
+for (const add of await Promise.all((chosen ? [chosen] : [...COMMANDS.values()]).map((load) => load()))) add(program)
+await program.parseAsync(args, { from: 'user' }).catch((error: unknown) => {
+  process.exitCode = fail(error)
+})
+// A timer that a plugin left running must not keep a finished command alive.
+await Promise.all([process.stdout, process.stderr].map((output) => new Promise((flushed) => output.write('', flushed))))
+process.exit()
