@@ -1,4 +1,5 @@
 // What `run`, `chat` and `acp` share: an agent at work in a user's folder.
+import { setFlagsFromString } from 'node:v8'
 import { type Command, Option } from 'commander'
 import type { Agent } from '../agent/agent.js'
 import type { User } from '../agent/user.js'
@@ -6,7 +7,7 @@ import { needsShell } from '../harness/choices.js'
 import { mountAgent } from '../harness/mount.js'
 import { PawlError } from '../kernel/errors.js'
 import type { PlanMode } from '../plugins/tools/plan.js'
-import { ACCESS, type Access, type Workspace } from '../sandbox/workspace.js'
+import { ACCESS, type Access } from '../sandbox/workspace.js'
 import type { SessionEvent } from '../session/events.js'
 import type { Session } from '../session/session.js'
 import { type CommonFlags, integer, type ModelFlags, modelFlags, positive, sandboxFlag, seconds } from './flags.js'
@@ -16,8 +17,8 @@ import { note } from './terminal.js'
 export interface AgentFlags extends CommonFlags, ModelFlags {
   harness?: string
   resume?: string
-  permissions: Access
-  network: boolean
+  permissions?: Access
+  network?: boolean
   plan?: boolean
   mcp?: boolean
   maxSteps?: number
@@ -29,7 +30,7 @@ export interface AgentFlags extends CommonFlags, ModelFlags {
 export interface Conversation {
   agent: Agent
   session: Session
-  workspace: Workspace
+  mode(): Mode
   setMode(mode: Mode): Promise<void>
   close(): Promise<void>
 }
@@ -48,8 +49,9 @@ export function agentFlags(command: Command): void {
   command
     .option('--harness <harness>', 'a preset, a folder or a hash (default: standard)')
     .addOption(
-      new Option('--permissions <access>', 'what the agent may change').choices(ACCESS).default('workspace-write'),
+      new Option('--permissions <access>', 'what the agent may change (default: workspace-write)').choices(ACCESS),
     )
+    .option('--network', 'allow the network again, in a resumed session')
     .option('--no-network', 'keep the shell and the tools off the network')
     .option('--plan', 'start in plan mode: look, and change nothing')
     .option('--mcp', "start the servers of the folder's .mcp.json without asking")
@@ -59,6 +61,16 @@ export function agentFlags(command: Command): void {
     .option('--max-time <time>', 'limit in time, such as 10m', seconds)
   modelFlags(command)
   sandboxFlag(command)
+}
+
+/** The log has neither a server's address nor the sandbox that was asked for. */
+export function resumeFlags(id: string, { baseUrl, contextWindow, sandbox }: AgentFlags): string {
+  const again = [
+    baseUrl && `--base-url ${baseUrl}`,
+    contextWindow && `--context-window ${contextWindow}`,
+    sandbox !== 'auto' && `--sandbox ${sandbox}`,
+  ]
+  return [`--resume ${id}`, ...again.filter(Boolean)].join(' ')
 }
 
 /** Checks the flags and opens the model. No session is made until the function that it returns is called. */
@@ -74,35 +86,50 @@ export async function prepareConversation(
   // A resumed session goes on with the harness and the model that it last had.
   const lastHarness = earlier?.events.findLast((event) => event.type === 'turn/start')?.data.harness.hash
   const lastModel = earlier?.events.findLast((event) => event.type === 'snapshot')?.data.model.id
+  // It also keeps its restrictions, but full access must be given again.
+  const allowed = earlier?.events.findLast((event) => event.type === 'permissions')?.data
+  const access = flags.permissions ?? (allowed?.access === 'read-only' ? 'read-only' : 'workspace-write')
+  const network = flags.network ?? allowed?.network ?? true
   const harness = loadHarness(runtime, flags.harness ?? lastHarness ?? 'standard')
   const backend = await host.sandboxes.choose({ requested: flags.sandbox, needsShell: needsShell(harness) })
   const unconfined = backend.name === 'none' && needsShell(harness)
-  if (unconfined && (!flags.network || flags.permissions === 'read-only'))
+  if (unconfined && (!network || access === 'read-only' || flags.plan))
     throw new PawlError('input', 'Without a sandbox, a shell cannot be made read-only or kept off the network.')
   const model = await openModel(runtime, { ...flags, model: flags.model ?? lastModel })
   const given = { steps: flags.maxSteps, tokens: flags.maxTokens, cost: flags.maxCost, seconds: flags.maxTime }
   const limits = Object.fromEntries(Object.entries(given).filter(([, limit]) => limit))
 
   async function start({ title, user, mcpServers, watch }: Opening): Promise<Conversation> {
-    const workspace = await backend.open({ folder, access: flags.permissions, network: flags.network, hidden: [home] })
+    // Each request leaves copies of the whole history behind. This halves a long session's peak memory.
+    setFlagsFromString('--optimize-for-size')
+    const workspace = await backend.open({ folder, access, network, hidden: [home] })
     const session = earlier
       ? host.sessions.open(earlier.header.id)
       : host.sessions.create({ kind: 'run', title, folder })
     session.subscribe(watch)
+    session.append({ type: 'permissions', data: { access, network } })
     const mcp = { env: process.env, servers: mcpServers, trusted: flags.mcp }
     const scope = await mountAgent(host, { harness, model, workspace, session, limits, user: { ...user, mcp } })
     const close = (): Promise<void> => scope.close().finally(() => workspace.close())
 
-    async function setMode(mode: Mode): Promise<void> {
-      const planMode: PlanMode | undefined = scope.ctx.get('planMode')
-      if (mode === 'plan' && !planMode)
+    const planMode: PlanMode | undefined = scope.ctx.get('planMode')
+    const mode = (): Mode => (planMode?.on ? 'plan' : workspace.access)
+
+    async function setMode(next: Mode): Promise<void> {
+      if (next === mode()) return
+      if (next === 'plan') {
+        if (planMode) return planMode.set(true)
         throw new PawlError('input', `Plan mode needs the tool "plan", which ${harness.name} lacks.`)
-      await planMode?.set(mode === 'plan')
-      if (mode !== 'plan') await workspace.setAccess(mode)
+      }
+      session.append({ type: 'permissions', data: { access: next, network } })
+      await (planMode?.on ? planMode.set(false, next) : workspace.setAccess(next))
     }
 
     if (flags.plan) await setMode('plan').catch((error: unknown) => close().then(() => Promise.reject(error)))
-    return { agent: scope.ctx.agent, session, workspace, setMode, close }
+    return { agent: scope.ctx.agent, session, mode, setMode, close }
   }
-  return { about: `${harness.name} on ${model.id}, sandbox ${backend.name}`, start }
+  return {
+    about: `${harness.name} on ${model.id}, sandbox ${backend.name}, ${flags.plan ? 'plan mode' : access}${network ? '' : ', no network'}`,
+    start,
+  }
 }

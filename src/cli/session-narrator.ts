@@ -29,6 +29,7 @@ export function showDiff(call: ToolCall): void {
           [`  ${added ? '+' : removed ? '-' : ' '} ${line}`, added ? 'green' : removed ? 'red' : 'dim'] as const,
       ),
   )
+  if (change && call.name === 'write') note(`  All of ${change.path}, in place of anything that was there:`, 'dim')
   for (const [row, style] of rows.slice(0, MOST_DIFF_LINES)) note(row, style)
   if (rows.length > MOST_DIFF_LINES) note(`  (${counted(rows.length - MOST_DIFF_LINES, 'more line')})`, 'dim')
 }

@@ -50,6 +50,10 @@ export async function replay(
       text.replaceAll(folder, workspace.root),
     )
     model.cue(turn)
+    const allowed = events.findLast((event) => event.type === 'permissions' && event.seq < start.seq)
+    const readOnly = allowed?.type === 'permissions' && allowed.data.access === 'read-only'
+    if (readOnly !== (workspace.access === 'read-only'))
+      await workspace.setAccess(readOnly ? 'read-only' : 'workspace-write')
     const chosen = harness ?? host.harnesses.load(start.data.harness.hash)
     const session = host.sessions.open(created.header.id)
     const scope = await mountAgent(host, { harness: chosen, model, workspace, session })

@@ -4,7 +4,7 @@ import type { Tool } from '../agent/tools.js'
 import { messageOf } from '../kernel/errors.js'
 import { decodeText } from '../kernel/files.js'
 import type { Context, Plugin } from '../kernel/plugin.js'
-import { clip } from '../kernel/text.js'
+import { clip, oneLine } from '../kernel/text.js'
 import { PAWL_VERSION } from '../kernel/version.js'
 import type { Environment } from '../models/model.js'
 import { fitOutput } from './spill.js'
@@ -15,15 +15,14 @@ const START_MS = 30_000
 const CALL_MS = 600_000
 const MAX_TOOL_NAME = 64
 
-const texts = z.record(z.string(), z.string())
+const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
 const fileSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) })
-const serverSchema = z.union(
-  [
-    z.object({ command: z.string(), args: z.array(z.string()).optional(), env: texts.optional() }),
-    z.object({ type: z.literal('http').optional(), url: z.string(), headers: texts.optional() }),
-  ],
-  'it needs a "command", or the type "http" and a "url"',
-)
+const programSchema = z.object({ command: z.string(), args: z.array(z.string()).optional(), env: texts.optional() })
+const remoteSchema = z.object({
+  type: z.literal('http').optional(),
+  url: z.string('needs a "command" or a "url"'),
+  headers: texts.optional(),
+})
 
 /** Fills `${NAME}` and `${NAME:-default}` in every string. */
 function expanded(server: unknown, env: Environment): unknown {
@@ -36,12 +35,18 @@ function expanded(server: unknown, env: Environment): unknown {
   return JSON.parse(JSON.stringify(server), (_key, value: unknown) => (typeof value === 'string' ? fill(value) : value))
 }
 
-async function transportOf({ workspace }: Context, entry: unknown): Promise<Transport> {
-  const { data: server, error } = serverSchema.safeParse(entry)
-  if (!server) throw new Error(error.issues[0]?.message)
+async function transportOf(
+  { workspace }: Context,
+  entry: unknown,
+  onComplaint: (text: string) => void,
+): Promise<Transport> {
+  const { data: server, error } = ('command' in Object(entry) ? programSchema : remoteSchema).safeParse(entry)
+  if (!server) throw new Error(oneLine(z.prettifyError(error), 200))
   if ('command' in server) {
     const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio')
-    return new StdioClientTransport({ ...server, cwd: workspace.root, stderr: 'ignore' })
+    const transport = new StdioClientTransport({ ...server, cwd: workspace.root, stderr: 'pipe' })
+    transport.stderr?.on('data', (text: Buffer) => onComplaint(String(text)))
+    return transport
   }
   if (!workspace.network) throw new Error('the network is off')
   const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client')
@@ -95,12 +100,20 @@ export const mcp: Plugin = {
       ctx.session.append({ type: 'warning', data: { text: `${what} is left out: ${messageOf(error)}.` } })
 
     async function start(name: string, entry: unknown, env: Environment): Promise<void> {
-      const transport = await transportOf(ctx, expanded(entry, env))
+      let complaint = ''
+      const transport = await transportOf(ctx, expanded(entry, env), (text) => {
+        complaint = (complaint + text).slice(-300)
+      })
       const { Client } = await import('@modelcontextprotocol/client')
       const client = new Client({ name: 'pawl', version: PAWL_VERSION })
       ctx.effect(() => () => client.close())
-      await client.connect(transport, { timeout: START_MS })
-      for (const tool of await toolsOf(ctx, name, client)) ctx.tools.add(tool)
+      await client.connect(transport, { timeout: START_MS }).catch((error: unknown) => {
+        throw new Error(`${messageOf(error)}${complaint && `. It said: ${oneLine(complaint, 300)}`}`)
+      })
+      for (const tool of await toolsOf(ctx, name, client)) {
+        if (ctx.tools.get(tool.name)) warn(`A second tool ${tool.name}`)('the name is taken')
+        else ctx.tools.add(tool)
+      }
     }
 
     const servers = Object.entries({ ...(await trustedServers(ctx).catch(warn(FILE))), ...settings.servers })

@@ -1,11 +1,10 @@
+import { hashOf } from '../kernel/hash.js'
 import { type Context, type Plugin, provide } from '../kernel/plugin.js'
 import { counted } from '../kernel/text.js'
-import { CappedOutput, MAX_OUTPUT_CHARACTERS } from '../sandbox/output.js'
+import { CappedOutput, MAX_OUTPUT_CHARACTERS, outputRoom } from '../sandbox/output.js'
 
 export const MAX_SPILL_CHARACTERS = 8_000_000
 const FOLDER = '.pawl-output'
-/** Below what compaction lets a result have, so that nothing is cut without a file. */
-const CHARACTERS_A_WINDOW_TOKEN = 0.4
 
 declare module '../kernel/plugin.js' {
   interface Services {
@@ -25,14 +24,16 @@ export const spill: Plugin = {
   provide: ['spill'],
   apply(ctx) {
     const { workspace, session, model } = ctx
-    const most = Math.min(MAX_OUTPUT_CHARACTERS, model.contextWindow * CHARACTERS_A_WINDOW_TOKEN)
+    const most = outputRoom(model.contextWindow, MAX_OUTPUT_CHARACTERS)
     const own = `${FOLDER}/${session.header.id}`
-    let count = 0
+    let spilled = false
 
     async function fit(text: string): Promise<string> {
-      if (text.length <= most) return text
-      const short = new CappedOutput(most).add(text).toString()
-      const path = `${own}/${session.events.length}-${++count}.txt`
+      const over = Buffer.byteLength(text) / most
+      if (over <= 1) return text
+      spilled = true
+      const short = new CappedOutput(text.length / over).add(text).toString()
+      const path = `${own}/${hashOf(text).slice(0, 8)}.txt`
       try {
         await workspace.files.write(`${own}/.gitignore`, '*\n')
         await workspace.files.write(path, text)
@@ -50,6 +51,6 @@ export const spill: Plugin = {
       await writable.close()
     }
 
-    provide(ctx, 'spill', { fit }, () => (count > 0 ? tidy().catch(() => {}) : undefined))
+    provide(ctx, 'spill', { fit }, () => (spilled ? tidy().catch(() => {}) : undefined))
   },
 }

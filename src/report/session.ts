@@ -72,6 +72,8 @@ function eventText(event: SessionEvent, request: number): string | undefined {
       return event.data.by === 'pruning'
         ? '-- old results were pruned'
         : `-- summarised\n${event.surface?.messages[0]?.content}`
+    case 'permissions':
+      return `-- ${event.data.access}${event.data.network ? '' : ', no network'}`
     case 'approval':
       return `-- ${event.data.granted ? 'approved' : 'not approved'}: ${event.data.question}`
     case 'tool/start':

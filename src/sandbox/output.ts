@@ -1,5 +1,10 @@
 export const MAX_OUTPUT_CHARACTERS = 30_000
 
+/** The bytes of output that suit a context window. That is less than compaction lets a result have, so nothing is cut twice. */
+export function outputRoom(contextWindow: number, most: number): number {
+  return Math.min(most, Math.floor(contextWindow * 0.45))
+}
+
 /** Keeps the start and the end of a text of any length. */
 export class CappedOutput {
   private head = ''

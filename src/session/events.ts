@@ -58,6 +58,8 @@ export interface EventData {
   'agent/usage': { name: string; session: string; usage: Usage }
   /** A forked sub-agent starts with its parent's messages. */
   history: Record<string, never>
+  /** What the user allowed from here on. */
+  permissions: { access: 'read-only' | 'workspace-write' | 'full'; network: boolean }
   approval: { question: string; granted: boolean }
   warning: { text: string }
 }

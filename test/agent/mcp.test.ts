@@ -30,14 +30,18 @@ async function runWith(file, ...flags) {
 
 test("a server's tools are offered with their schemas, and a server that fails costs only a warning", async () => {
   const { tools, results, stderr } = await runWith(
-    { notes, gone: { command: 'no-such-program' }, unset: { command: slot('NOPE') } },
+    {
+      notes,
+      gone: { command: 'sh', args: ['-c', 'echo $N tokens missing >&2'], env: { N: 2 } },
+      unset: { command: slot('NOPE') },
+    },
     '--mcp',
   )
   expect(results).toEqual(['Hello you', 'erased'])
   expect(tools.find((tool) => tool.function.name === 'mcp__notes__greet').function.parameters.required).toEqual([
     'name',
   ])
-  expect(stderr).toMatch(/gone is left out/)
+  expect(stderr).toMatch(/gone is left out.*2 tokens missing/)
   expect(stderr).toMatch(/unset is left out: the variable NOPE is not set/)
 })
 

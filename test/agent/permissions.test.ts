@@ -124,3 +124,18 @@ test('--no-network keeps the shell off it and takes fetch away', async (context)
   expect(offered()).not.toContain('fetch')
   expect(await pawl('run', 'go', on(server), '--no-network', '--sandbox', 'none')).toMatchObject({ code: 2 })
 })
+
+test('a resumed session, and a replay, keep its restrictions until a flag lifts them', async () => {
+  const { json, folder } = project()
+  const server = await modelServer((body) =>
+    body.messages.at(-1).role === 'tool' ? 'done' : call('write', { path: 'a', content: '' }),
+  )
+  const run = (...flags) => json('run', 'go', on(server), '--sandbox', 'virtual', ...flags)
+  const state = () => [existsSync(join(folder, 'a')), !systemOf(server.requests.at(-1)).includes('network is off')]
+  const { id } = (await run('--permissions', 'read-only', '--no-network')).value
+  await run('--resume', id)
+  expect(state()).toEqual([false, false])
+  await run('--resume', id, '--permissions', 'workspace-write', '--network')
+  expect(state()).toEqual([true, true])
+  expect((await json('replay', id)).value.differences).toEqual([])
+})

@@ -49,9 +49,10 @@ test('they are gathered from the top of the repository down, and no higher', asy
 
 test("the project's skills are named with their descriptions, and a broken one is left out", async () => {
   const { system, stderr } = await runIn({
-    '.agents/skills/release/SKILL.md': '---\r\nname: release\r\ndescription: Cut a release.\r\n---\r\nLong steps.',
+    '.agents/skills/release/SKILL.md':
+      '---\r\nname: release\r\ndescription: Use when: releasing.\r\n---\r\nLong steps.',
     '.claude/skills/broken/SKILL.md': '---\ndescription: [\n---\n',
   })
-  expect(system).toMatch(/\n- .agents\/skills\/release\/SKILL.md: Cut a release.$/)
+  expect(system).toMatch(/\n- .agents\/skills\/release\/SKILL.md: Use when: releasing.$/)
   expect(stderr).toContain('broken/SKILL.md is left out')
 })

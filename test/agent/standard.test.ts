@@ -221,3 +221,30 @@ test('a delegate starts fresh or forked, two deep at most, and all its tokens co
   expect([seen(child), seen(grandchild)]).toEqual([['go', 'child'], ['grandchild']])
   expect([child, grandchild].map((body) => offered(body).includes('delegate'))).toEqual([true, false])
 })
+
+test('no glob brings back what git ignores, and a pattern may start at the root or at the path', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
+  const files = {
+    '.git/HEAD': '',
+    '.gitignore': '.env\nbuilt',
+    '.env': 'needle',
+    'built/x/a.js': '',
+    'src/b.js': `${'needle'.repeat(99)}\n`.repeat(900),
+  }
+  const replies = [
+    call('glob', { pattern: '**/*' }),
+    ...['./src/*.js', '/workspace/src/*.js'].map((pattern) => call('glob', { pattern })),
+    call('glob', { pattern: 'x/*.js', path: 'built' }),
+    call('grep', { pattern: 'needle', glob: '*' }),
+  ]
+  const { texts } = await resultsOf(replies, { sandbox: 'bubblewrap', files, contextWindow: 128_000 })
+  expect(texts.slice(0, 4)).toEqual(['.gitignore\nsrc/b.js', 'src/b.js', 'src/b.js', 'built/x/a.js'])
+  expect(texts[4]).toMatch(/^(src\/b.js:\d+:\w+…\n){200}\[700 more lines/)
+})
+
+test('in a small window, read gives a shorter page, with no gap in it', async () => {
+  const files = { long: '日本語の行です\n'.repeat(3000) }
+  const [page] = (await resultsOf([call('read', { path: 'long' })], { files, contextWindow: 16_000 })).texts
+  const [, last] = /\[lines 1 to (\d+) of 3000\]$/.exec(page)
+  expect(page.startsWith(`${'日本語の行です\n'.repeat(last)}\n[`)).toBe(true)
+})

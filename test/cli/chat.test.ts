@@ -91,3 +91,17 @@ test('typing steers the turn and never answers an approval that comes meanwhile;
 test('without a terminal, the chat points to "pawl run"', async () => {
   expect(await project().pawl('chat')).toMatchObject({ code: 2, stderr: expect.stringContaining('pawl run TASK') })
 })
+
+test('a mode holds before a message on its line, and at once during a turn', async (context) => {
+  const write = call('write', { path: 'new', content: 'x' })
+  const replies = [write, call('bash', { command: 'sleep 60' }), write]
+  const { type, sees, server, folder } = await chatting(context, (_body, n) => replies[n] ?? 'done')
+  type('/plan write it\r')
+  await sees('[y/N]')
+  type('/workspace-write not yet\r')
+  await sees('sleep 60')
+  expect(promptOf(server.requests[1])).toBe('not yet')
+  type('/read-only\r')
+  await sees('[y/N]')
+  expect(existsSync(join(folder, 'new'))).toBe(false)
+})

@@ -3,7 +3,7 @@ import * as acp from '@agentclientprotocol/sdk'
 import type { Question } from '../../agent/user.js'
 import { messageOf } from '../../kernel/errors.js'
 import { PAWL_VERSION } from '../../kernel/version.js'
-import { type AgentFlags, type Conversation, MODES, type Mode, prepareConversation } from '../conversation.js'
+import { type AgentFlags, type Conversation, MODES, prepareConversation } from '../conversation.js'
 import { EXIT, type Runtime } from '../runtime.js'
 import { chunk, promptText, STOP_REASONS, serversOf, updatesOf } from './updates.js'
 
@@ -18,21 +18,18 @@ const CHOICES: acp.PermissionOption[] = [
 class EditorSession {
   private conversation?: Conversation
   private turn?: AbortController
-  private mode: Mode
 
   constructor(
     private readonly client: acp.AgentContext,
     private readonly flags: AgentFlags,
-  ) {
-    this.mode = flags.plan ? 'plan' : flags.permissions
-  }
+  ) {}
 
   get id(): string {
     return this.conversation?.session.header.id ?? ''
   }
 
   get modes(): acp.SessionModeState {
-    return { currentModeId: this.mode, availableModes: MODES.map((id) => ({ id, name: id })) }
+    return { currentModeId: this.conversation?.mode() ?? '', availableModes: MODES.map((id) => ({ id, name: id })) }
   }
 
   async open(runtime: Runtime, { cwd, mcpServers }: acp.NewSessionRequest): Promise<void> {
@@ -47,7 +44,8 @@ class EditorSession {
   }
 
   async prompt(text: string): Promise<acp.PromptResponse> {
-    const { agent, workspace } = this.conversation as Conversation
+    const { agent, mode } = this.conversation as Conversation
+    const before = mode()
     if (this.turn) throw new Error('This session is in the middle of a turn.')
     this.turn = new AbortController()
     const { status, error } = await agent
@@ -58,10 +56,7 @@ class EditorSession {
       .finally(() => {
         this.turn = undefined
       })
-    if (this.mode === 'plan' && workspace.access !== 'read-only') {
-      this.mode = workspace.access
-      this.tell({ sessionUpdate: 'current_mode_update', currentModeId: this.mode })
-    }
+    if (mode() !== before) this.tell({ sessionUpdate: 'current_mode_update', currentModeId: mode() })
     if (status === 'error') throw new Error(error)
     return { stopReason: STOP_REASONS[status] ?? 'max_tokens' }
   }
@@ -70,7 +65,6 @@ class EditorSession {
     const mode = MODES.find((known) => known === wanted)
     if (!mode) throw new Error(`There is no mode "${wanted}". Choose from: ${MODES.join(', ')}.`)
     await this.conversation?.setMode(mode)
-    this.mode = mode
   }
 
   cancel(): void {

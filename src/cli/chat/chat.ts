@@ -1,6 +1,13 @@
-import type { User } from '../../agent/user.js'
+import type { Question } from '../../agent/user.js'
 import { messageOf } from '../../kernel/errors.js'
-import { type AgentFlags, type Conversation, MODES, prepareConversation } from '../conversation.js'
+import {
+  type AgentFlags,
+  type Conversation,
+  MODES,
+  type Mode,
+  prepareConversation,
+  resumeFlags,
+} from '../conversation.js'
 import { EXIT, type Runtime } from '../runtime.js'
 import { endingLine, sessionNarrator, showDelta, showDiff } from '../session-narrator.js'
 import { note } from '../terminal.js'
@@ -9,82 +16,112 @@ import { Keyboard } from './keyboard.js'
 const HELP = `Type while the agent works to steer it. Ctrl-C stops it, and Ctrl-D or /exit leaves.
 /plan makes it plan first. /read-only, /workspace-write and /full set what it may change.`
 
-function userAt(keyboard: Keyboard): Pick<User, 'approve' | 'ask'> {
-  return {
-    async approve({ text, call, signal }) {
-      keyboard.show(() => {
-        if (call) showDiff(call)
-        note(text, 'yellow')
-      })
-      return /^y(es)?$/i.test((await keyboard.read('[y/N] ', { signal })) ?? '')
-    },
-    async ask({ text, choices = [], signal }) {
-      keyboard.show(() =>
-        note([text, ...choices.map((choice, index) => `  ${index + 1}. ${choice}`)].join('\n'), 'yellow'),
-      )
-      const answer = (await keyboard.read('answer> ', { signal })) ?? ''
-      return choices[Number(answer) - 1] ?? answer
-    },
+/** A line may begin with a mode. Other text that begins with a slash is a message, such as a path. */
+function parse(line: string): { mode?: Mode; wish?: 'exit' | 'help'; text: string } {
+  const [, word = '', text = ''] = /^\/([a-z-]+)(?:\s+(.*))?$/is.exec(line) ?? []
+  const mode = MODES.find((known) => known === word.toLowerCase())
+  if (mode) return { mode, text }
+  return word && !text ? { wish: /^(exit|quit)$/i.test(word) ? 'exit' : 'help', text } : { text: line }
+}
+
+class Chat {
+  conversation?: Conversation
+  private turn?: AbortController
+  /** Typed when no turn could take it. */
+  private readonly early: string[] = []
+  private readonly keyboard: Keyboard = new Keyboard({
+    aside: (line) => void this.interject(line),
+    interrupt: () => (this.turn ? this.turn.abort() : this.keyboard.close()),
+  })
+
+  constructor(
+    private readonly start: Awaited<ReturnType<typeof prepareConversation>>['start'],
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async run(): Promise<void> {
+    try {
+      for (;;) {
+        const line =
+          this.early.shift() ?? (await this.keyboard.read('you> ', { signal: this.signal, takesTypeAhead: true }))
+        const { mode, wish, text } = parse(line ?? '/exit')
+        if (wish === 'exit') return
+        if (wish === 'help') note(HELP)
+        if (mode || text) await this.take(text, mode)
+      }
+    } finally {
+      this.keyboard.close()
+      await this.conversation?.close()
+    }
+  }
+
+  private async take(text: string, mode?: Mode): Promise<void> {
+    this.turn = new AbortController()
+    const signal = AbortSignal.any([this.turn.signal, this.signal])
+    const { agent } = await this.opened(text)
+    if ((await this.enter(mode)) && text && !signal.aborted) {
+      const ending = await agent.send(text, { signal, onDelta: (delta) => this.keyboard.show(() => showDelta(delta)) })
+      if (ending.error) this.say(ending.error, 'red')
+      this.say(`${endingLine(ending)}\n`, 'dim')
+    }
+    this.turn = undefined
+  }
+
+  private async interject(line: string): Promise<void> {
+    const { mode, wish, text } = parse(line)
+    if (wish === 'exit') this.turn?.abort()
+    if (wish || !this.conversation) this.early.push(line)
+    else if ((await this.enter(mode)) && text && !this.conversation.agent.steer(text)) this.early.push(text)
+  }
+
+  private async enter(mode?: Mode): Promise<boolean> {
+    if (!mode) return true
+    try {
+      await this.conversation?.setMode(mode)
+      this.say(`The mode is now ${mode}.`)
+      return true
+    } catch (error) {
+      this.say(messageOf(error), 'red')
+      return false
+    }
+  }
+
+  private async opened(title: string): Promise<Conversation> {
+    const narrate = sessionNarrator()
+    this.conversation ??= await this.start({
+      title,
+      user: { approve: (question) => this.approve(question), ask: (question) => this.ask(question) },
+      watch: (event) => this.keyboard.show(() => narrate(event)),
+    })
+    return this.conversation
+  }
+
+  /** Any other words refuse it, and go to the agent. */
+  private async approve({ text, call, signal = this.turn?.signal }: Question): Promise<boolean> {
+    if (call) this.keyboard.show(() => showDiff(call))
+    this.say(text, 'yellow')
+    const answer = (await this.keyboard.read('[y/N] ', { signal })) ?? ''
+    if (!/^(y|yes|n|no|)$/i.test(answer)) await this.interject(answer)
+    return /^y(es)?$/i.test(answer)
+  }
+
+  private async ask({ text, choices = [], signal }: Question & { choices?: string[] }): Promise<string> {
+    this.say([text, ...choices.map((choice, index) => `  ${index + 1}. ${choice}`)].join('\n'), 'yellow')
+    const answer = (await this.keyboard.read('answer> ', { signal })) ?? ''
+    return choices[Number(answer) - 1] ?? answer
+  }
+
+  private say(...what: Parameters<typeof note>): void {
+    this.keyboard.show(() => note(...what))
   }
 }
 
 export async function chat(runtime: Runtime, flags: AgentFlags): Promise<number> {
   const { about, start } = await prepareConversation(runtime, flags, process.cwd())
-  note(`Pawl: ${about}, ${flags.plan ? 'plan mode' : flags.permissions}.`)
+  note(`Pawl: ${about}.`)
   note(HELP, 'dim')
-  let conversation: Conversation | undefined
-  let turn: AbortController | undefined
-  /** Typed when no turn could take it. */
-  const early: string[] = []
-  const keyboard: Keyboard = new Keyboard({
-    aside: (text) => conversation?.agent.steer(text) || early.push(text),
-    interrupt: () => (turn ? turn.abort() : keyboard.close()),
-  })
-  const narrate = sessionNarrator()
-
-  async function opened(title: string): Promise<Conversation> {
-    conversation ??= await start({
-      title,
-      user: userAt(keyboard),
-      watch: (event) => keyboard.show(() => narrate(event)),
-    })
-    return conversation
-  }
-
-  async function send(text: string): Promise<void> {
-    const { agent } = await opened(text)
-    turn = new AbortController()
-    const signal = AbortSignal.any([turn.signal, runtime.signal])
-    const ending = await agent.send(text, { signal, onDelta: (delta) => keyboard.show(() => showDelta(delta)) })
-    turn = undefined
-    keyboard.show(() => {
-      if (ending.error) note(ending.error, 'red')
-      note(`${endingLine(ending)}\n`, 'dim')
-    })
-  }
-
-  async function obey(command: string): Promise<void> {
-    const mode = MODES.find((known) => known === command)
-    if (!mode) return note(HELP)
-    const { setMode } = await opened('')
-    await setMode(mode).then(
-      () => note(`The mode is now ${mode}.`),
-      (error: unknown) => note(messageOf(error), 'red'),
-    )
-  }
-
-  try {
-    for (;;) {
-      const text = early.shift() ?? (await keyboard.read('you> ', { signal: runtime.signal, takesTypeAhead: true }))
-      const command = /^\/([a-z-]+)$/i.exec(text ?? '')?.[1]?.toLowerCase()
-      if (text === undefined || command === 'exit' || command === 'quit') break
-      if (command) await obey(command)
-      else if (text) await send(text)
-    }
-  } finally {
-    keyboard.close()
-    await conversation?.close()
-  }
-  if (conversation) note(`\nGo on with: pawl --resume ${conversation.session.header.id}`)
+  const talk = new Chat(start, runtime.signal)
+  await talk.run()
+  if (talk.conversation) note(`\nGo on with: pawl ${resumeFlags(talk.conversation.session.header.id, flags)}`)
   return EXIT.success
 }

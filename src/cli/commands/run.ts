@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import type { Ending } from '../../agent/agent.js'
 import { PawlError } from '../../kernel/errors.js'
-import { type AgentFlags, agentFlags, prepareConversation } from '../conversation.js'
+import { type AgentFlags, agentFlags, prepareConversation, resumeFlags } from '../conversation.js'
 import { jsonFlag } from '../flags.js'
 import { EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { endingLine, sessionNarrator, showDelta } from '../session-narrator.js'
@@ -13,7 +13,7 @@ function conclude({ cause, ...ending }: Ending, id: string, flags: AgentFlags): 
   // On a terminal the answer has just streamed by.
   else if (answer && !(isLive && process.stdout.isTTY)) print(answer)
   note(`${endingLine(ending)}. Session ${id}`)
-  if (status === 'cancelled') note(`Go on with: pawl run --resume ${id} "continue"`)
+  if (status === 'cancelled') note(`Go on with: pawl run ${resumeFlags(id, flags)} "continue"`)
   if (status === 'error') note(`pawl: ${ending.error}`)
   if (status === 'error') return EXIT[cause instanceof PawlError ? cause.code : 'infrastructure']
   return status === 'completed' ? EXIT.success : status === 'cancelled' ? EXIT.interrupted : EXIT.negative

@@ -16,12 +16,13 @@ declare module '../../session/events.js' {
 /** The rest of the window is left for the reply. */
 const USABLE = 0.8
 /** Shares of the room for messages. Pruning must free a good part, since each change costs the provider's cache. */
-const SHARE = { result: 0.25, recent: 0.4, afterPruning: 0.6, summary: 0.15, request: 0.2, record: 0.8 }
+const SHARE = { recent: 0.4, afterPruning: 0.6, summary: 0.15, request: 0.2, record: 0.8 }
+const RESULT_OF_WINDOW = 0.2
 const MOST_OVERFLOWS = 3
 const MOST_EMPTY_SUMMARIES = 2
 
 class Compactor {
-  private window: number
+  window: number
   private emptySummaries = 0
 
   constructor(private readonly services: Pick<Services, 'session' | 'model' | 'children'>) {
@@ -29,7 +30,7 @@ class Compactor {
   }
 
   /** What the system prompt, the tools and the examples leave. */
-  get room(): number {
+  private get room(): number {
     const fixed = this.fixedSize()
     return Math.max(this.window * USABLE - fixed, this.window * (1 - USABLE))
   }
@@ -105,7 +106,7 @@ export const compaction: Plugin = {
     const compactor = new Compactor({ session, model, children })
     hooks.on('tool', async (_input, next) => {
       const result = await next()
-      return { ...result, content: fitted(result.content, compactor.room * SHARE.result) }
+      return { ...result, content: fitted(result.content, compactor.window * RESULT_OF_WINDOW) }
     })
     hooks.on('request', async ({ turn }, next) => {
       await compactor.compact(turn)

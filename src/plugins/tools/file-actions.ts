@@ -3,11 +3,17 @@ import type { Files } from '../../sandbox/workspace.js'
 import { replaceText } from './replace-text.js'
 
 const MAX_LINES = 2000
-const MAX_CHARACTERS = 50_000
+export const MAX_PAGE_BYTES = 50_000
 const MAX_ENTRIES = 1000
 
 /** The text exactly as it is, so that a model can copy from it. Only a cut adds a note. */
-export async function readLines(files: Files, path: string, offset = 1, limit = MAX_LINES): Promise<string> {
+export async function readLines(
+  files: Files,
+  path: string,
+  offset = 1,
+  limit = MAX_LINES,
+  room = MAX_PAGE_BYTES,
+): Promise<string> {
   const content = await files.read(path)
   if (content.length === 0) return '(empty file)'
   if (content.includes(0)) throw new Error(`${path} is a binary file of ${counted(content.length, 'byte')}.`)
@@ -15,9 +21,11 @@ export async function readLines(files: Files, path: string, offset = 1, limit = 
   if (offset > lines.length) throw new Error(`${path} has only ${counted(lines.length, 'line')}.`)
   let text = ''
   let last = offset - 1
+  let bytes = 0
   for (const line of lines.slice(last, last + limit)) {
-    if (text && text.length + line.length > MAX_CHARACTERS) break
-    text += clip(line, MAX_CHARACTERS)
+    bytes += Buffer.byteLength(line)
+    if (text && bytes > room) break
+    text += clip(line, room)
     last++
   }
   return last < lines.length ? `${text}\n[lines ${offset} to ${last} of ${lines.length}]` : text

@@ -1,21 +1,28 @@
 import { z } from 'zod'
 import type { Plugin } from '../../kernel/plugin.js'
-import { editText, listFolder, readLines, writeText } from './file-actions.js'
-import { pathArgument as path, workspaceTool } from './workspace-tool.js'
+import { outputRoom } from '../../sandbox/output.js'
+import { editText, listFolder, MAX_PAGE_BYTES, readLines, writeText } from './file-actions.js'
+import { addWorkspaceTool, pathArgument as path, WORKSPACE_SERVICES, workspaceTool } from './workspace-tool.js'
 
 const lineCount = z.number().int().min(1).max(1_000_000_000)
 
-export const read: Plugin = workspaceTool({
+export const read: Plugin = {
   name: 'read',
-  description: 'Read a text file. A long one comes in parts.',
-  parameters: z.object({
-    path,
-    offset: lineCount.optional().describe('The first line, from 1'),
-    limit: lineCount.optional().describe('How many lines'),
-  }),
-  parallel: true,
-  run: (input, { files }) => readLines(files, input.path, input.offset, input.limit),
-})
+  inject: [...WORKSPACE_SERVICES, 'model'],
+  apply: (ctx) =>
+    addWorkspaceTool(ctx, {
+      name: 'read',
+      description: 'Read a text file. A long one comes in parts.',
+      parameters: z.object({
+        path,
+        offset: lineCount.optional().describe('The first line, from 1'),
+        limit: lineCount.optional().describe('How many lines'),
+      }),
+      parallel: true,
+      run: (input, { files }) =>
+        readLines(files, input.path, input.offset, input.limit, outputRoom(ctx.model.contextWindow, MAX_PAGE_BYTES)),
+    }),
+}
 
 export const write: Plugin = workspaceTool({
   name: 'write',

@@ -8,7 +8,8 @@ import { WORKSPACE_SERVICES } from './workspace-tool.js'
 /** While it is on, the workspace is read-only. */
 export interface PlanMode {
   readonly on: boolean
-  set(on: boolean): Promise<void>
+  /** Ends with the access that it found, or the one that is given. */
+  set(on: boolean, after?: Access): Promise<void>
 }
 
 declare module '../../kernel/plugin.js' {
@@ -37,9 +38,9 @@ export const plan: Plugin = {
       },
     })
 
-    async function set(on: boolean): Promise<void> {
+    async function set(on: boolean, after = before): Promise<void> {
       if (on === (before !== undefined)) return
-      const next = before ?? 'read-only'
+      const next = (!on && after) || 'read-only'
       before = on ? workspace.access : undefined
       removeTool?.()
       removeTool = on && user.approve ? tools.add(tool) : undefined

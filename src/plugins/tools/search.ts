@@ -1,40 +1,66 @@
+import { relative, resolve } from 'node:path/posix'
 import { z } from 'zod'
-import type { CallContext } from '../../agent/tools.js'
 import type { Plugin } from '../../kernel/plugin.js'
+import { clip, counted } from '../../kernel/text.js'
+import { CappedOutput } from '../../sandbox/output.js'
 import type { Workspace } from '../../sandbox/workspace.js'
 import { aside, pathArgument, workspaceTool } from './workspace-tool.js'
 
 const MOST_LINES = 200
+const LINE_LENGTH = 240
+const MOST_NAMED_FILES = 5000
+const MAX_LISTING_CHARACTERS = 32_000_000
 const SEARCH_MS = 60_000
 const NO_MATCH = 1
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`
 
+async function checked({ files }: Workspace, path: string): Promise<string> {
+  const kind = await files.kind(path)
+  if (kind === 'file' || kind === 'folder') return path
+  throw new Error(`${path} is ${kind ? 'a link or a device' : 'not there'}.`)
+}
+
 /** ripgrep runs in the sandbox, apart from the agent's own shell. */
-async function ripgrep(workspace: Workspace, args: string[], path: string, { signal }: CallContext): Promise<string> {
-  const kind = await workspace.files.kind(path)
-  if (kind !== 'file' && kind !== 'folder') throw new Error(`${path} is ${kind ? 'a link or a device' : 'not there'}.`)
-  const place = path.startsWith('-') ? `./${path}` : path
-  const command = ['rg', '--hidden', ...args, '--glob', '!.git', place].map(quoted).join(' ')
+async function ripgrep(workspace: Workspace, args: string[], paths: string[], signal: AbortSignal): Promise<string[]> {
+  const places = paths.map((path) => (path.startsWith('-') ? `./${path}` : path))
+  const command = ['rg', '--hidden', '--sort', 'path', '--glob', '!.git', ...args, ...places].map(quoted).join(' ')
+  const whole = new CappedOutput(MAX_LISTING_CHARACTERS)
   // An unconfined shell cannot be read-only, and this command changes nothing.
   const access = workspace.backend === 'none' ? 'workspace-write' : undefined
   const { output, exitCode } = await aside(workspace, access, (shell) =>
-    shell.run(command, { timeoutMs: SEARCH_MS, signal }),
+    shell.run(command, { timeoutMs: SEARCH_MS, signal, onOutput: (text) => whole.add(text) }),
   )
-  if (exitCode === NO_MATCH && !output) return '(no match)'
+  if (exitCode === NO_MATCH && !output) return []
   if (exitCode !== 0) throw new Error(exitCode === null ? 'The search took too long. Narrow it.' : output)
-  const found = output.trimEnd().replace(/^\.\//gm, '').split('\n')
-  const more = found.length > MOST_LINES ? ['[There is more. Narrow the search.]'] : []
-  return [...found.slice(0, MOST_LINES), ...more].join('\n')
+  return whole.toString().trimEnd().replace(/^\.\//gm, '').split('\n')
+}
+
+/** Not ripgrep's own --glob, which would bring back what git ignores. The pattern may start at the root, or at `path`. */
+async function filesLike(workspace: Workspace, pattern: string, path: string, signal: AbortSignal): Promise<string[]> {
+  const { default: picomatch } = await import('picomatch')
+  const matches = picomatch(pattern, { dot: true, basename: !pattern.includes('/') })
+  const { root } = workspace
+  const files = await ripgrep(workspace, ['--files'], [await checked(workspace, path)], signal)
+  return files.filter((file) => {
+    const whole = resolve(root, file)
+    return [whole, relative(root, whole), relative(resolve(root, path), whole)].some((name) => matches(name))
+  })
+}
+
+function shown(found: string[]): string {
+  const more =
+    found.length > MOST_LINES ? [`[${counted(found.length - MOST_LINES, 'more line')}. Narrow the search.]`] : []
+  return [...found.slice(0, MOST_LINES).map((line) => clip(line, LINE_LENGTH)), ...more].join('\n') || '(no match)'
 }
 
 export const glob: Plugin = workspaceTool({
   name: 'glob',
-  description: 'Find files by a pattern such as *.ts or src/**/*.test.js.',
+  description: 'Find files by a pattern such as *.ts or src/**/*.test.js. Files that git ignores are left out.',
   parameters: z.object({ pattern: z.string().min(1), path: pathArgument.optional() }),
   parallel: true,
-  run: ({ pattern, path = '.' }, workspace, context) =>
-    ripgrep(workspace, ['--files', '--sort', 'path', '--glob', pattern], path, context),
+  run: async ({ pattern, path = '.' }, workspace, { signal }) =>
+    shown(await filesLike(workspace, pattern, path, signal)),
 })
 
 export const grep: Plugin = workspaceTool({
@@ -48,13 +74,15 @@ export const grep: Plugin = workspaceTool({
     context: z.number().int().min(0).max(20).optional().describe('Lines around each match'),
   }),
   parallel: true,
-  run({ pattern, path = '.', glob: only, ignore_case, context: around }, workspace, context) {
+  async run({ pattern, path = '.', glob: only, ignore_case, context }, workspace, { signal }) {
+    const paths = only ? await filesLike(workspace, only, path, signal) : [await checked(workspace, path)]
+    if (paths.length > MOST_NAMED_FILES)
+      throw new Error(`That glob names over ${MOST_NAMED_FILES} files. Narrow it, or leave it out.`)
     const args = [
-      ...['--line-number', '--with-filename', '--sort', 'path', '--regexp', pattern],
-      ...(only ? ['--glob', only] : []),
+      ...['--line-number', '--with-filename', '--regexp', pattern],
       ...(ignore_case ? ['--ignore-case'] : []),
-      ...(around ? ['-C', String(around)] : []),
+      ...(context ? ['-C', String(context)] : []),
     ]
-    return ripgrep(workspace, args, path, context)
+    return shown(paths.length > 0 ? await ripgrep(workspace, args, paths, signal) : [])
   },
 })

@@ -31,7 +31,9 @@ export function addWorkspaceTool<Input>({ tools, workspace, user }: Context, too
       return await tool.run(input, workspace, context)
     } catch (error) {
       if (!(error instanceof AccessDenied) || (error.needs === 'full' && workspace.backend === 'virtual')) throw error
-      if (!(await user.approve?.({ ...context, text: `${error.message} Allow it this once?` }))) throw error
+      if (!user.approve) throw error
+      const granted = await user.approve({ ...context, text: `${error.message} Allow it this once?` })
+      if (!granted) throw new Error(`${error.message} The user did not allow it.`)
       return aside(workspace, error.needs, (wider) => tool.run(input, wider, context))
     }
   }
