@@ -25,12 +25,19 @@ export function parseRecord(line: string): object | undefined {
 /** A crash can tear only the last line, so only that one may be dropped. */
 function parse(bytes: Buffer, path: string): { records: object[]; wholeBytes: number } {
   const ended = bytes.lastIndexOf(NEWLINE) + 1
-  const lines = bytes.subarray(0, ended).toString().split('\n').slice(0, -1)
-  const records = lines.map((line, index) => {
-    const record = parseRecord(line)
-    if (record) return record
-    throw new PawlError('input', `${path}:${index + 1}: this line is damaged. Mend it or move the file away.`)
-  })
+  const records: object[] = []
+  // A line at a time, since a long log need not fit in one string.
+  for (let start = 0; start < ended; ) {
+    const end = bytes.indexOf(NEWLINE, start)
+    const record = parseRecord(bytes.toString('utf8', start, end))
+    if (!record)
+      throw new PawlError(
+        'input',
+        `${path}:${records.length + 1}: this line is damaged. Mend it or move the file away.`,
+      )
+    records.push(record)
+    start = end + 1
+  }
   const last = parseRecord(bytes.subarray(ended).toString())
   return last ? { records: [...records, last], wholeBytes: bytes.length } : { records, wholeBytes: ended }
 }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { testAgent } from '../support/agent.js'
 import { call, promptOf } from '../support/cli.js'
 
-const HARNESS = { 'harness.yaml': 'tools: [read]\nplugins: [compaction]' }
+const HARNESS = { 'harness.yaml': 'tools: [read, bash]\nplugins: [compaction]' }
 const SMALL = { contextWindow: 4000, files: { long: 'a line of text\n'.repeat(120), huge: 'word '.repeat(16_000) } }
 const OVERFLOW = { status: 400, body: { error: { message: 'maximum context length is 4000' } } }
 
@@ -47,7 +47,7 @@ test('summaries build on each other, keep the examples and the request, and are 
 })
 
 test('results of 20,000 tokens in a window of 4,000 are capped, and every request fits', async () => {
-  const calls = Array(6).fill({ name: 'read', arguments: { path: 'huge' } })
+  const calls = Array(6).fill({ name: 'bash', arguments: { command: 'cat huge' } })
   const { send, server, session } = await testAgent(HARNESS, working({ ...wordy, calls }, 3), SMALL)
   expect((await send('go')).status).toBe('completed')
   expect(Math.max(...server.requests.map(tokensIn))).toBeLessThan(4000)

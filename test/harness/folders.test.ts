@@ -14,7 +14,7 @@ const load = (files, inner = '') => new HarnessLibrary(scratch()).load(join(scra
 test('a child adds rules, merges maps, and replaces files and lists', () => {
   const child = load(
     {
-      'base/harness.yaml': 'extends: standard\nlimits: {steps: 5, tokens: 99}',
+      'base/harness.yaml': 'extends: standard\nplugins: [runtime-context]\nlimits: {steps: 5, tokens: 99}',
       'base/rules.md': '- first',
       'child/harness.yaml': 'extends: ../base\ntools: [read]\nlimits: {steps: 7}',
       'child/rules.md': '- second\n',
@@ -64,7 +64,7 @@ test('a diff shows changed and new files, and nothing for the same harness', () 
 
 test.each([
   [{ 'harness.yaml': 'loop: default\ntool: [bash]' }, /harness.yaml:2: "tool" is an unknown key. The keys here are: /],
-  [{ 'harness.yaml': 'tools:\n  - bash\n  - grep' }, /harness.yaml:3: "grep" is unknown. Choose from: bash/],
+  [{ 'harness.yaml': 'tools:\n  - bash\n  - grab' }, /harness.yaml:3: "grab" is unknown. Choose from: bash/],
   [{ 'harness.yaml': 'limits:\n  steps: many' }, /harness.yaml:2: "steps" should be a number/],
   [{ 'harness.yaml': 'tools: [bash\nloop: x' }, /harness.yaml:\d: this is not valid YAML/],
   [{ 'harness.yaml': 'extends: .' }, /harness.yaml:1: "extends" goes in a circle/],
@@ -78,7 +78,7 @@ test.each([
 })
 
 test.each([
-  ['standard', ['bash', 'edit', 'read', 'write'], true],
+  ['standard', 'bash delegate edit glob goal grep job read todo view_image write'.split(' '), true],
   ['minimal', ['bash', 'editor'], false],
   ['five-file-tools', ['delete', 'list', 'mkdir', 'read', 'write'], false],
   ['tiny', [], false],
