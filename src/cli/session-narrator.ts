@@ -8,6 +8,8 @@ import type { SessionEvent } from '../session/events.js'
 import type { ToolCall, ToolMessage } from '../session/messages.js'
 import { isLive, note, stream } from './terminal.js'
 
+/** Their arguments are shown in full by other means. */
+const OWN_DISPLAY = ['todo', 'plan', 'ask']
 const MOST_DIFF_LINES = 40
 const MOST_EDIT_LENGTH = 2000
 
@@ -35,26 +37,34 @@ export function showDiff(call: ToolCall): void {
 }
 
 function showResult({ name, content, isError }: ToolMessage): void {
-  const last = content.trimEnd().split('\n').at(-1) ?? ''
+  if (name === 'todo' && !isError) return note(content.replace(/^/gm, '  '))
+  const rows = content.trim().split('\n')
   // A failure's cause is mostly at its end.
-  const text = isError && content.length > 160 ? `${oneLine(content, 100)} ${oneLine(last, 60)}` : oneLine(content, 160)
-  if (name === 'todo' && !isError) note(content.replace(/^/gm, '  '))
-  else note(`  ${isError ? '! ' : ''}${text}`, isError ? 'red' : 'dim')
+  const shown = isError ? rows.slice(-3) : rows.slice(0, 1)
+  const more = rows.length > shown.length ? ` (of ${counted(rows.length, 'line')})` : ''
+  const width = Math.max(20, (process.stderr.columns || 160) - 4 - more.length)
+  note(shown.map((row) => `  ${isError ? '! ' : ''}${oneLine(row, width)}`).join('\n') + more, isError ? 'red' : 'dim')
 }
 
-/** Tells what an agent does, as its events come. */
+/** Tells what an agent does, as its events come. Each result stands under its call, also when calls run together. */
 export function sessionNarrator(): (event: SessionEvent) => void {
   let calls: ToolCall[] = []
+  let announced: ToolCall | undefined
+
+  function announce(id: string): void {
+    announced = calls.find((call) => call.id === id)
+    if (announced) note(`> ${OWN_DISPLAY.includes(announced.name) ? announced.name : callLine(announced)}`, 'cyan')
+  }
+
   return (event) => {
     const message = event.surface?.messages[0]
-    if (event.type === 'response' && message?.role === 'assistant') {
-      calls = message.toolCalls ?? []
-      for (const call of calls) note(`> ${callLine(call)}`, 'cyan')
-    }
+    if (event.type === 'response' && message?.role === 'assistant') calls = message.toolCalls ?? []
+    if (event.type === 'tool/start' && !announced) announce(event.data.callId)
     if (event.type === 'tool/result' && message?.role === 'tool') {
+      if (announced?.id !== message.callId) announce(message.callId)
       showResult(message)
-      const call = calls.find(({ id }) => id === message.callId)
-      if (isLive && call && !message.isError) showDiff(call)
+      if (isLive && announced && !message.isError) showDiff(announced)
+      announced = undefined
     }
     if (event.type === 'request/retry') note(`${event.data.error} Trying again in ${duration(event.data.waitMs)}.`)
     if (event.type === 'compaction') note(`Made room in the context window, by ${event.data.by}.`, 'dim')
