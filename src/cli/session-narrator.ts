@@ -37,10 +37,9 @@ export function showDiff(call: ToolCall): void {
 }
 
 function showResult({ name, content, isError }: ToolMessage): void {
-  if (name === 'todo' && !isError) return note(content.replace(/^/gm, '  '))
   const rows = content.trim().split('\n')
   // A failure's cause is mostly at its end.
-  const shown = isError ? rows.slice(-3) : rows.slice(0, 1)
+  const shown = isError ? rows.slice(-3) : name === 'todo' ? rows : rows.slice(0, 1)
   const more = rows.length > shown.length ? ` (of ${counted(rows.length, 'line')})` : ''
   const width = Math.max(20, (process.stderr.columns || 160) - 4 - more.length)
   note(shown.map((row) => `  ${isError ? '! ' : ''}${oneLine(row, width)}`).join('\n') + more, isError ? 'red' : 'dim')
