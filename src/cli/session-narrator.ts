@@ -6,7 +6,7 @@ import { duration, spending } from '../report/format.js'
 import { callLine, changeOf } from '../report/session.js'
 import type { SessionEvent } from '../session/events.js'
 import type { ToolCall, ToolMessage } from '../session/messages.js'
-import { isLive, note, stream } from './terminal.js'
+import { isLive, note, status, stream } from './terminal.js'
 
 /** Their arguments are shown in full by other means. */
 const OWN_DISPLAY = ['todo', 'plan', 'ask']
@@ -57,6 +57,8 @@ export function sessionNarrator(): (event: SessionEvent) => void {
 
   return (event) => {
     const message = event.surface?.messages[0]
+    if (event.type === 'request') status('Waiting for the model…')
+    if (event.type === 'response' || event.type === 'turn/end') status('')
     if (event.type === 'response' && message?.role === 'assistant') calls = message.toolCalls ?? []
     if (event.type === 'tool/start' && !announced) announce(event.data.callId)
     if (event.type === 'tool/result' && message?.role === 'tool') {

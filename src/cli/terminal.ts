@@ -37,6 +37,7 @@ export function note(text: string, style?: 'dim' | 'red' | 'green' | 'yellow' | 
 
 /** Part of a line, on stderr, as it arrives. */
 export function stream(text: string, dim = false): void {
+  if (statusLine) status('')
   process.stderr.write(dim ? `\x1b[2m${inert(text)}\x1b[22m` : inert(text))
   if (text) midLine = !text.endsWith('\n')
 }
