@@ -27,7 +27,7 @@ function foldersDownTo(folder: string): string[] {
 }
 
 async function readText(files: Files, path: string): Promise<string> {
-  return decodeText(await files.read(path), 'It').replaceAll('\r\n', '\n')
+  return decodeText(await files.read(path), 'It').replace(/\r\n?/g, '\n')
 }
 
 async function orWarn({ session }: Context, name: string, read: () => Promise<string>): Promise<string> {

@@ -1,10 +1,10 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { defineTool, z } from '../../src/index.js'
+import { defineTool, mountAgent, z } from '../../src/index.js'
 import { testAgent } from '../support/agent.js'
 import { call, promptOf } from '../support/cli.js'
-import { hasBubblewrap, needs } from '../support/machine.js'
+import { hasBubblewrap, needs, scratch } from '../support/machine.js'
 
 const STANDARD = { 'harness.yaml': 'extends: standard' }
 const offered = (body) => body.tools.map((tool) => tool.function.name)
@@ -247,4 +247,19 @@ test('in a small window, read gives a shorter page, with no gap in it', async ()
   const [page] = (await resultsOf([call('read', { path: 'long' })], { files, contextWindow: 16_000 })).texts
   const [, last] = /\[lines 1 to (\d+) of 3000\]$/.exec(page)
   expect(page.startsWith(`${'日本語の行です\n'.repeat(last)}\n[`)).toBe(true)
+})
+
+test('two agents of one host each have their own tools, and their own implementation of a service', async () => {
+  const own = `import { provide } from 'pawl'
+export default { provide: ['spill'], apply: (ctx) => provide(ctx, 'spill', { fit: async () => 'my own' }) }`
+  const script = ({ messages }) =>
+    messages.at(-1).role === 'tool' ? messages.at(-1).content : call('bash', { command: 'echo hi' })
+  const { host, scope, workspace, send, server } = await testAgent(STANDARD, script)
+  const harness = host.harnesses.load(scratch({ 'harness.yaml': 'tools: [bash]', 'plugins/mine.ts': own }))
+  const session = host.sessions.create({ kind: 'run', title: 'other' })
+  const other = await mountAgent(host, { harness, model: scope.ctx.model, workspace, session })
+  onTestFinished(() => other.close())
+  const endings = await Promise.all([send('first'), other.ctx.agent.send('second')])
+  expect(endings.map(({ answer }) => answer)).toEqual(['hi\n', 'my own'])
+  expect(offered(server.requests.find((body) => promptOf(body) === 'second'))).toEqual(['bash'])
 })
