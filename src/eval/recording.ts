@@ -1,7 +1,6 @@
 import { TurnEnded } from '../agent/limits.js'
 import { type Model, ModelError, type Reply } from '../models/model.js'
 import type { SessionEvent } from '../session/events.js'
-import { NO_USAGE } from '../session/messages.js'
 import type { SessionStore } from '../session/session.js'
 import { askedIn, summarise } from '../session/turns.js'
 
@@ -24,7 +23,7 @@ function replyOf({ data, surface }: SessionEvent & { type: 'response' }, adapt: 
     reasoning,
     toolCalls,
     finish: data.finish,
-    usage: { ...data.usage, cost: NO_USAGE.cost },
+    usage: { ...data.usage, cost: 0 },
   }
 }
 
@@ -33,28 +32,26 @@ export class Recording implements Model {
   readonly origin = 'recording'
   readonly priced = true
   readonly embedded = false
-  private takes: Take[] = []
-  private ending = new TurnEnded('cancelled')
+  private readonly takes: Take[] = []
+  private readonly ending: TurnEnded
   onSteer: (text: string) => void = () => {}
 
   constructor(
     readonly id: string,
     readonly contextWindow: number,
-    private readonly sessions: SessionStore,
-    private readonly adapt: (text: string) => string,
-  ) {}
-
-  cue(turn: readonly SessionEvent[]): void {
+    turn: readonly SessionEvent[],
+    sessions: SessionStore,
+    adapt: (text: string) => string,
+  ) {
     const children = new Map<string, (SessionEvent & { type: 'response' })[]>()
     const nextOf = (id: string): (SessionEvent & { type: 'response' }) | undefined => {
       if (!children.has(id))
         children.set(
           id,
-          this.sessions.read(id).events.filter((event) => event.type === 'response'),
+          sessions.read(id).events.filter((event) => event.type === 'response'),
         )
       return children.get(id)?.shift()
     }
-    this.takes = []
     let unanswered = false
     for (const event of turn) {
       const failure = event.type === 'image/withdrawn' ? 'rejected' : 'overflow'
@@ -62,7 +59,7 @@ export class Recording implements Model {
         this.takes.push({ outcome: new ModelError(failure, 'The server refused this request.'), steering: [] })
       if (event.type !== 'request/retry') unanswered = event.type === 'request'
       const response = event.type === 'agent/usage' ? nextOf(event.data.session) : event
-      if (response?.type === 'response') this.takes.push({ outcome: replyOf(response, this.adapt), steering: [] })
+      if (response?.type === 'response') this.takes.push({ outcome: replyOf(response, adapt), steering: [] })
       this.takes.at(-1)?.steering.push(...askedIn([event]))
     }
     // Where the recording stops, a turn that was cut short ends as it did then.

@@ -3,7 +3,7 @@ import { mountAgent } from '../harness/mount.js'
 import type { Context } from '../kernel/plugin.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { SessionEvent, SessionLog } from '../session/events.js'
-import { askedIn, transcriptOf, turnsOf } from '../session/turns.js'
+import { askedIn, lastTurn, transcriptOf, turnsOf } from '../session/turns.js'
 import { Recording } from './recording.js'
 
 export interface Difference {
@@ -46,10 +46,9 @@ export async function replay(
     const [start] = turn
     if (start?.type !== 'turn/start') continue
     // The recorded calls name the user's folder, and must act on the copy.
-    const model = new Recording(id, start.data.contextWindow, host.sessions, (text) =>
+    const model = new Recording(id, start.data.contextWindow, turn, host.sessions, (text) =>
       text.replaceAll(folder, workspace.root),
     )
-    model.cue(turn)
     const allowed = events.findLast((event) => event.type === 'permissions' && event.seq < start.seq)
     const readOnly = allowed?.type === 'permissions' && allowed.data.access === 'read-only'
     if (readOnly !== (workspace.access === 'read-only'))
@@ -62,7 +61,7 @@ export async function replay(
     signal.throwIfAborted()
     const alike = (text = ''): string =>
       text.replaceAll(folder, workspace.root).replaceAll(session.header.id, header.id)
-    const [before, after] = [outcomesOf(turn), outcomesOf(turnsOf(session.events).at(-1) ?? [])]
+    const [before, after] = [outcomesOf(turn), outcomesOf(lastTurn(session.events))]
     for (let step = 0; step < Math.max(before.length, after.length); step++) {
       const [recorded, replayed] = [alike(before[step]), alike(after[step])]
       if (recorded !== replayed) differences.push({ turn: index + 1, step, recorded, replayed })

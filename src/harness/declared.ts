@@ -1,5 +1,5 @@
 import type { Plugin } from '../kernel/plugin.js'
-import { catalogue } from '../plugins/catalogue.js'
+import { isBuiltInTool } from '../plugins/catalogue.js'
 import { freshShell } from '../plugins/fresh-shell.js'
 import { isolatedPlugin } from '../plugins/isolated.js'
 import { type Policy, policiesPlugin } from '../plugins/policies.js'
@@ -26,9 +26,7 @@ function policiesOf(harness: Harness): Record<string, Policy> {
 
 /** It has no tool that its parent lacks, and no sub-agents. */
 function childHarness({ config }: Harness, { name, tools: wanted, body }: Document): Harness {
-  const builtIn = config.tools?.filter(
-    (tool) => tool !== 'delegate' && catalogue.tools.some(({ name }) => name === tool),
-  )
+  const builtIn = config.tools?.filter((tool) => tool !== 'delegate' && isBuiltInTool(tool))
   const tools = builtIn?.filter((tool) => wanted?.includes(tool) ?? true)
   const { model, toolDescriptions, shell } = config
   const files = new Map([['system.md', Buffer.from(body)]])

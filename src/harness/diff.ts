@@ -1,4 +1,4 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff'
+import { unifiedDiff } from '../kernel/diff.js'
 import { folderOf, type Harness } from './harness.js'
 
 /** A unified diff between the two as flat folders. Empty when they are the same harness. */
@@ -9,11 +9,7 @@ export function diffHarnesses(before: Harness, after: Harness): string {
     if (old && current?.equals(old)) return ''
     const names = [old ? `a/${path}` : '/dev/null', current ? `b/${path}` : '/dev/null'] as const
     if (old?.includes(0) || current?.includes(0)) return `Binary files ${names.join(' and ')} differ\n`
-    const texts = [old?.toString() ?? '', current?.toString() ?? ''] as const
-    return createTwoFilesPatch(...names, ...texts, undefined, undefined, {
-      context: 3,
-      headerOptions: FILE_HEADERS_ONLY,
-    })
+    return unifiedDiff(names, old?.toString() ?? '', current?.toString() ?? '')
   })
   return patches.join('')
 }

@@ -8,7 +8,7 @@ import { boot, type Scope } from '../kernel/boot.js'
 import { PawlError } from '../kernel/errors.js'
 import { type Context, type Plugin, provide, type Services } from '../kernel/plugin.js'
 import type { Model } from '../models/model.js'
-import { catalogue } from '../plugins/catalogue.js'
+import { isBuiltInTool } from '../plugins/catalogue.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { ModelSettings } from '../session/messages.js'
 import type { Session } from '../session/session.js'
@@ -107,9 +107,7 @@ async function mountAt(depth: number, host: Context, spec: AgentSpec): Promise<S
     scope = await boot(await pluginsOf(host, spec, depth), host)
     const { tools: mounted } = scope.ctx
     // A built-in tool stays away where it cannot work, as `fetch` does without a network.
-    const absent = harness.config.tools?.find(
-      (name) => !mounted.get(name) && !catalogue.tools.some((known) => known.name === name),
-    )
+    const absent = harness.config.tools?.find((name) => !mounted.get(name) && !isBuiltInTool(name))
     if (absent)
       throw new PawlError('input', `Harness ${harness.name} lists the tool "${absent}", which no plugin adds.`)
     return scope

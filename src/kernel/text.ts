@@ -7,6 +7,11 @@ export function oneLine(text: string, length: number): string {
   return clip(text.trim().replace(/\s+/g, ' '), length)
 }
 
+/** As one word for bash, whatever it holds. */
+export function shellQuoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`
+}
+
 export function wordsOf(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []
 }
@@ -19,6 +24,6 @@ export function overlap(a: Set<string>, b: Set<string>): number {
 
 /** "1 task", "2 tasks". */
 export function counted(count: number, noun: string): string {
-  // toLocaleString would load the locale data, which takes as long as a fifth of Pawl's start.
+  // toLocaleString would load the locale data, which slows every start.
   return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`
 }

@@ -27,3 +27,5 @@ export const catalogue: Record<'loop' | 'tools' | 'plugins', Plugin[]> = {
   ],
   plugins: [runtimeContext, projectInstructions, mcp, spill, compaction],
 }
+
+export const isBuiltInTool = (name: string): boolean => catalogue.tools.some((tool) => tool.name === name)

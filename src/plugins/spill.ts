@@ -2,6 +2,7 @@ import { hashOf } from '../kernel/hash.js'
 import { type Context, type Plugin, provide } from '../kernel/plugin.js'
 import { counted } from '../kernel/text.js'
 import { CappedOutput, MAX_OUTPUT_CHARACTERS, outputRoom } from '../sandbox/output.js'
+import { aside } from './tools/workspace-tool.js'
 
 export const MAX_SPILL_CHARACTERS = 8_000_000
 const FOLDER = '.pawl-output'
@@ -44,12 +45,11 @@ export const spill: Plugin = {
       return `${short.trimEnd()}\n[All ${counted(text.length, 'character')} are in ${path}, until Pawl exits.]`
     }
 
-    async function tidy(): Promise<void> {
-      const writable = workspace.beside('workspace-write')
-      await writable.files.remove(own)
-      if ((await writable.files.list(FOLDER)).length === 0) await writable.files.remove(FOLDER)
-      await writable.close()
-    }
+    const tidy = (): Promise<void> =>
+      aside(workspace, 'workspace-write', async ({ files }) => {
+        await files.remove(own)
+        if ((await files.list(FOLDER)).length === 0) await files.remove(FOLDER)
+      })
 
     provide(ctx, 'spill', { fit }, () => (spilled ? tidy().catch(() => {}) : undefined))
   },

@@ -1,4 +1,4 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff'
+import { unifiedDiff } from '../kernel/diff.js'
 import { clip, oneLine } from '../kernel/text.js'
 import type { SessionEvent, SessionLog } from '../session/events.js'
 import type { Message, Request, ToolCall } from '../session/messages.js'
@@ -121,6 +121,5 @@ export function snapshotText({ model, system, tools }: Request): string {
 
 /** Unified, and empty when the two are the same. */
 export function textDiff(names: [string, string], before: string, after: string): string {
-  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY }
-  return before === after ? '' : createTwoFilesPatch(...names, before, after, undefined, undefined, options)
+  return before === after ? '' : unifiedDiff(names, before, after)
 }

@@ -8,10 +8,12 @@ import type { NewSession } from './session.js'
 
 const TITLE_LENGTH = 80
 
+export const titleOf = (task: string): string => oneLine(task, TITLE_LENGTH)
+
 export function newHeader(about: NewSession): SessionHeader {
   const now = new Date()
   const id = `${now.getTime().toString(36)}-${randomBytes(4).toString('hex')}`
-  const title = oneLine(about.title, TITLE_LENGTH)
+  const title = titleOf(about.title)
   return { format: 'pawl-session', version: SESSION_VERSION, id, createdAt: now.toISOString(), ...about, title }
 }
 

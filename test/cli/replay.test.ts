@@ -1,9 +1,11 @@
-import { execSync } from 'node:child_process'
+import { execSync, spawnSync } from 'node:child_process'
 import { expect, test } from 'vitest'
 import { call, on, project } from '../support/cli.js'
+import { needs } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 
-test('a replay runs on a copy, through sub-agents and turns, and reports what another harness changes', async () => {
+test('a replay runs on a copy, through sub-agents and turns, and reports what another harness changes', async (context) => {
+  needs(context, 'git', spawnSync('git', ['--version']).status === 0)
   const guarded = 'extends: standard\npolicies: {stop: {when: repeated-call, count: 2, say: Enough., refuse: true}}'
   const { json, pawl, folder, read } = project({ log: 'a\n', 'guarded/harness.yaml': guarded })
   execSync('git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm start', {

@@ -1,11 +1,12 @@
 import type { Command } from 'commander'
 import { messageOf, PawlError } from '../../kernel/errors.js'
-import { counted, oneLine } from '../../kernel/text.js'
+import { counted } from '../../kernel/text.js'
 import { lines, table } from '../../report/format.js'
 import { requestText, sessionText, snapshotText, textDiff, timelineText } from '../../report/session.js'
 import type { SessionEvent, SessionHeader } from '../../session/events.js'
 import { forkSession } from '../../session/fork.js'
 import type { Request } from '../../session/messages.js'
+import { titleOf } from '../../session/records.js'
 import { requestAt } from '../../session/request.js'
 import { firstMatch, type Match } from '../../session/search.js'
 import type { SessionStore } from '../../session/session.js'
@@ -51,7 +52,7 @@ function list(store: SessionStore, flags: Flags): void {
   const shown = all.slice(0, mostShown(flags)).map((header) => {
     const events = eventsOrWarn(store, header.id)
     // An editor opens a session before it has a task.
-    const title = header.title || oneLine(askedIn(events ?? [])[0] ?? '', 80)
+    const title = header.title || titleOf(askedIn(events ?? [])[0] ?? '')
     return { ...header, title, status: events ? (summarise(events).status ?? 'unfinished') : 'unreadable' }
   })
   const rows = shown.map(({ id, createdAt, kind, status, title }) => [

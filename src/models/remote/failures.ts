@@ -38,7 +38,7 @@ export function serverFailure({ url }: Endpoint, failure: ModelFailure, what: st
   return new ModelError(failure, `The model server at ${url} ${what}`, waitMs)
 }
 
-/** `fetch` got no response. */
+/** No response came. */
 export function connectionFailure(endpoint: Endpoint, error: unknown): ModelError {
   const code = systemCodeOf(error)
   if (code === 'ECONNRESET' || code === 'EPIPE') {

@@ -29,7 +29,7 @@ declare module '../../session/events.js' {
   }
 }
 
-export function todoText({ items }: Todos): string {
+function todoText({ items }: Todos): string {
   return items.map(({ text, status }) => `${MARKS[status]} ${text}`).join('\n')
 }
 

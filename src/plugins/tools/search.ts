@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path/posix'
 import { z } from 'zod'
 import type { Plugin } from '../../kernel/plugin.js'
-import { clip, counted } from '../../kernel/text.js'
+import { clip, counted, shellQuoted } from '../../kernel/text.js'
 import { CappedOutput } from '../../sandbox/output.js'
 import type { Workspace } from '../../sandbox/workspace.js'
 import { aside, pathArgument, workspaceTool } from './workspace-tool.js'
@@ -13,8 +13,6 @@ const MAX_LISTING_CHARACTERS = 32_000_000
 const SEARCH_MS = 60_000
 const NO_MATCH = 1
 
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`
-
 async function checked({ files }: Workspace, path: string): Promise<string> {
   const kind = await files.kind(path)
   if (kind === 'file' || kind === 'folder') return path
@@ -24,7 +22,7 @@ async function checked({ files }: Workspace, path: string): Promise<string> {
 /** ripgrep runs in the sandbox, apart from the agent's own shell. */
 async function ripgrep(workspace: Workspace, args: string[], paths: string[], signal: AbortSignal): Promise<string[]> {
   const places = paths.map((path) => (path.startsWith('-') ? `./${path}` : path))
-  const command = ['rg', '--hidden', '--sort', 'path', '--glob', '!.git', ...args, ...places].map(quoted).join(' ')
+  const command = ['rg', '--hidden', '--sort', 'path', '--glob', '!.git', ...args, ...places].map(shellQuoted).join(' ')
   const whole = new CappedOutput(MAX_LISTING_CHARACTERS)
   // An unconfined shell cannot be read-only, and this command changes nothing.
   const access = workspace.backend === 'none' ? 'workspace-write' : undefined

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import type { Socket } from 'node:net'
 import { PawlError } from '../../kernel/errors.js'
+import { shellQuoted } from '../../kernel/text.js'
 import type { Shell } from '../assemble.js'
 import { CappedOutput } from '../output.js'
 import type { CommandResult, RunOptions } from '../workspace.js'
@@ -75,7 +76,7 @@ export class HostShell implements Shell {
     })
     // Bash undoes the redirections after `eval`, whatever the command did to its streams.
     this.pipes[0].write(
-      `\\builtin eval -- '${command.replaceAll("'", "'\\''")}' </dev/null >&97 2>&97 97>&-\n` +
+      `\\builtin eval -- ${shellQuoted(command)} </dev/null >&97 2>&97 97>&-\n` +
         `\\builtin printf '%s+%03d' ${this.mark} $? >&97; \\builtin set +e\n`,
     )
     this.setBusy(true)
