@@ -8,6 +8,7 @@ import type { Message, ModelSettings } from '../session/messages.js'
 import { closingEvents, messageEvent } from '../session/repair.js'
 import { examplesIn, lastTurn, summarise, type TurnSummary } from '../session/turns.js'
 import { type Limits, TurnEnded } from './limits.js'
+import { Handover } from './swaps.js'
 import { Turn } from './turn.js'
 
 /** Decides what happens in a turn. Offer one as the service `loop`. */
@@ -24,6 +25,8 @@ export interface Ending extends TurnSummary {
 export interface SendOptions {
   signal?: AbortSignal
   onDelta?(delta: Delta): void
+  /** Runs this one turn, in place of the agent's own. */
+  loop?: Loop
 }
 
 export interface AgentSettings {
@@ -31,7 +34,6 @@ export interface AgentSettings {
   model: Omit<ModelSettings, 'id'>
   limits: Limits
   examples: Message[]
-  toolDescriptions?: Record<string, string>
 }
 
 declare module '../kernel/plugin.js' {
@@ -43,7 +45,7 @@ declare module '../kernel/plugin.js' {
   }
 }
 
-const NEEDS = ['session', 'model', 'workspace', 'tools', 'prompt', 'hooks', 'loop', 'attachments'] as const
+const NEEDS = ['session', 'model', 'workspace', 'tools', 'prompt', 'hooks', 'loop', 'swaps', 'attachments'] as const
 
 /** How long a stopped turn waits for a running tool's partial result. */
 const GRACE_MS = 2000
@@ -66,7 +68,7 @@ export class Agent {
     private readonly settings: AgentSettings,
   ) {}
 
-  async send(task: string, { signal, onDelta }: SendOptions = {}): Promise<Ending> {
+  async send(task: string, { signal, ...options }: SendOptions = {}): Promise<Ending> {
     if (this.stopped) throw new Error('This agent has stopped')
     if (this.running) throw new Error('This agent is in the middle of a turn')
     const controller = new AbortController()
@@ -75,7 +77,7 @@ export class Agent {
     const timer = seconds ? setTimeout(() => controller.abort(new TurnEnded('time-limit')), seconds * 1000) : undefined
     if (signal?.aborted) cancel()
     signal?.addEventListener('abort', cancel)
-    this.running = { controller, ending: this.runTurn(task, controller.signal, onDelta) }
+    this.running = { controller, ending: this.runTurn(task, controller.signal, options) }
     try {
       return await this.running.ending
     } finally {
@@ -98,16 +100,43 @@ export class Agent {
     await this.running?.ending.catch(() => {})
   }
 
-  private async runTurn(task: string, signal: AbortSignal, onDelta: SendOptions['onDelta']): Promise<Ending> {
-    const { session, loop } = this.services
+  private async runTurn(task: string, signal: AbortSignal, { onDelta, loop }: SendOptions): Promise<Ending> {
+    const { session, swaps } = this.services
+    const inForce = (): Loop => loop ?? swaps.loop ?? this.services.loop
+    let current = inForce()
+
+    async function betweenSteps(): Promise<void> {
+      await swaps.applyQueued(turn)
+      if (inForce() !== current) throw new Handover()
+    }
+
+    async function runLoops(): Promise<Status> {
+      for (;;) {
+        await swaps.applyQueued(turn)
+        current = inForce()
+        try {
+          return await current.run(turn)
+        } catch (error) {
+          if (!(error instanceof Handover)) throw error
+        }
+      }
+    }
+
     this.begin(task)
     const { limits } = this.settings
-    const turn = new Turn({ ...this.services, limits, snapshot: () => this.snapshot(), signal, onDelta })
+    const turn: Turn = new Turn({
+      ...this.services,
+      limits,
+      snapshot: () => this.snapshot(),
+      betweenSteps,
+      signal,
+      onDelta,
+    })
     this.turn = turn
     const finished = new AbortController()
     let outcome: Pick<Ending, 'status' | 'cause'>
     try {
-      outcome = { status: (await Promise.race([loop.run(turn), abandon(signal, finished.signal)])) ?? 'completed' }
+      outcome = { status: (await Promise.race([runLoops(), abandon(signal, finished.signal)])) ?? 'completed' }
     } catch (cause) {
       outcome = cause instanceof TurnEnded ? { status: cause.status } : { status: 'error', cause }
     }
@@ -143,7 +172,7 @@ export class Agent {
       // Only an embedded model can have its reply started for it, and the log must not claim otherwise.
       model: { id: model.id, ...settings, ...(model.embedded && { blockTokens }) },
       system: prompt.render(),
-      tools: tools.specs(this.settings.toolDescriptions),
+      tools: tools.offered(),
     }
   }
 }
@@ -154,8 +183,8 @@ export function agentPlugin(settings: AgentSettings): Plugin {
     inject: [...NEEDS],
     provide: ['agent'],
     apply(ctx: Context) {
-      const { session, model, workspace, tools, prompt, hooks, loop, attachments } = ctx
-      const agent = new Agent({ session, model, workspace, tools, prompt, hooks, loop, attachments }, settings)
+      const { session, model, workspace, tools, prompt, hooks, loop, swaps, attachments } = ctx
+      const agent = new Agent({ session, model, workspace, tools, prompt, hooks, loop, swaps, attachments }, settings)
       provide(ctx, 'agent', agent, () => agent.stop())
     },
   }

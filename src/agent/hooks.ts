@@ -7,8 +7,8 @@ import type { Turn } from './turn.js'
 interface HookPoints {
   /** Around a request. `next` builds it from the log, so change the log to change the request. */
   request: { input: { turn: Turn }; output: Step }
-  /** Around a tool call. Return a result without calling `next` to refuse it. */
-  tool: { input: { turn: Turn; call: ToolCall }; output: ToolResult }
+  /** Around a tool call, the model's (depth 0) or code's. Return a result without calling `next` to refuse it. */
+  tool: { input: { turn: Turn; call: ToolCall; depth: number }; output: ToolResult }
   /** When the model is done. `turn.say` makes the turn go on. */
   end: { input: { turn: Turn }; output: unknown }
 }
@@ -29,6 +29,11 @@ export class Hooks extends Service {
       this.chains[point].add(hook)
       return () => this.chains[point].delete(hook)
     })
+  }
+
+  /** How many hooks each point has. */
+  counts(): Record<string, number> {
+    return Object.fromEntries(Object.entries(this.chains).map(([point, chain]) => [point, chain.size]))
   }
 
   run<P extends Point>(point: P, input: HookPoints[P]['input'], innermost: () => Output<P>): Output<P> {

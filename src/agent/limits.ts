@@ -1,3 +1,5 @@
+import { PawlError } from '../kernel/errors.js'
+import { ModelError } from '../models/model.js'
 import type { Status } from '../session/events.js'
 import { tokensOf, type Usage } from '../session/messages.js'
 
@@ -20,8 +22,20 @@ export class TurnEnded extends Error {
   }
 }
 
-export function limitReached(limits: Limits, steps: number, usage: Usage): Status | undefined {
-  if (steps >= (limits.steps ?? DEFAULT_STEPS)) return 'step-limit'
+/** A sub-agent broke down for a reason that is no work of its parent's. */
+export class ChildBroke extends PawlError {}
+
+/** Such an error ends the turn, where any other goes to the model as a tool's result. It must not become a score. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof ModelError || error instanceof ChildBroke
+}
+
+/** What untrusted code may not catch. */
+export function endsTurn(error: unknown): boolean {
+  return error instanceof TurnEnded || isOutage(error)
+}
+
+export function spendingLimitReached(limits: Limits, usage: Usage): Status | undefined {
   if (tokensOf(usage) >= (limits.tokens ?? Infinity)) return 'token-limit'
   if ((usage.cost ?? 0) >= (limits.cost ?? Infinity)) return 'cost-limit'
   return undefined

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { messageOf } from '../kernel/errors.js'
-import { type Plugin, Registry, servicePlugin } from '../kernel/plugin.js'
+import { type Context, type Plugin, Registry, servicePlugin } from '../kernel/plugin.js'
 import { clip } from '../kernel/text.js'
-import { ModelError } from '../models/model.js'
 import type { Image, ToolCall, ToolSpec } from '../session/messages.js'
+import { isOutage } from './limits.js'
 import type { Turn } from './turn.js'
 
 export interface ToolResult {
@@ -18,6 +18,8 @@ export interface CallContext {
   signal: AbortSignal
   /** Names this one run of the call, and is on disk before it starts. It can serve as an idempotency key. */
   operation: string
+  /** 0 for the model's own call. Above that, code made it, and wants the text whole and with no remarks. */
+  depth: number
 }
 
 export interface Tool<Input = unknown> {
@@ -33,6 +35,7 @@ export interface Tool<Input = unknown> {
 }
 
 const MAX_RESULT_CHARACTERS = 100_000
+const MAX_CHARACTERS_FOR_CODE = 4_000_000
 
 export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   return tool
@@ -48,8 +51,29 @@ function jsonSchemaOf(parameters: z.ZodType): ToolSpec['parameters'] {
 
 /** The tools of one agent. */
 export class Tools extends Registry<Tool> {
+  private readonly filters = new Set<(name: string) => boolean>()
+
+  constructor(
+    ctx: Context,
+    private readonly descriptions: Record<string, string> = {},
+  ) {
+    super(ctx, 'tools')
+  }
+
+  /** Keeps the other tools out of the requests. They can still be called. */
+  offerOnly(filter: (name: string) => boolean): () => void {
+    return this.ctx.effect(() => {
+      this.filters.add(filter)
+      return () => this.filters.delete(filter)
+    })
+  }
+
+  offered(): ToolSpec[] {
+    return this.specs().filter(({ name }) => [...this.filters].every((filter) => filter(name)))
+  }
+
   /** Sorted, so that the request's prefix does not depend on the order in which plugins started. */
-  specs(descriptions: Record<string, string> = {}): ToolSpec[] {
+  specs(descriptions: Record<string, string> = this.descriptions): ToolSpec[] {
     return this.list()
       .map(({ name, description, parameters, jsonSchema }) => ({
         name,
@@ -72,9 +96,12 @@ export class Tools extends Registry<Tool> {
       const output = await tool.run(input.data, context)
       const result = typeof output === 'string' ? { content: output } : output
       if (typeof result?.content !== 'string') throw new Error(`The tool "${call.name}" ran, but returned no text.`)
-      return { ...result, content: clip(result.content, MAX_RESULT_CHARACTERS) }
+      if (context.depth === 0) return { ...result, content: clip(result.content, MAX_RESULT_CHARACTERS) }
+      // Code would take a cut text for the whole.
+      if (result.content.length <= MAX_CHARACTERS_FOR_CODE) return result
+      throw new Error(`The result has over ${MAX_CHARACTERS_FOR_CODE} characters. Ask for a part of it.`)
     } catch (error) {
-      if (error instanceof ModelError) throw error
+      if (isOutage(error)) throw error
       return { content: messageOf(error), isError: true }
     }
   }
@@ -86,4 +113,7 @@ declare module '../kernel/plugin.js' {
   }
 }
 
-export const tools: Plugin = servicePlugin('tools', (ctx, name) => new Tools(ctx, name))
+/** `descriptions` replace the tools' own. */
+export function toolsPlugin(descriptions?: Record<string, string>): Plugin {
+  return servicePlugin('tools', (ctx) => new Tools(ctx, descriptions))
+}

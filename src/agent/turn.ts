@@ -1,3 +1,4 @@
+import { clip } from '../kernel/text.js'
 import { type Delta, type Model, ModelError, type Reply } from '../models/model.js'
 import { generateWithRetries } from '../models/retry.js'
 import type { Attachments } from '../session/attachments.js'
@@ -6,9 +7,9 @@ import { NO_USAGE, type Request, sumUsage, type ToolCall, type Usage } from '../
 import { messageEvent, resultEvent } from '../session/repair.js'
 import type { Session } from '../session/session.js'
 import type { Hooks } from './hooks.js'
-import { type Limits, limitReached, TurnEnded } from './limits.js'
+import { DEFAULT_STEPS, type Limits, spendingLimitReached, TurnEnded } from './limits.js'
 import { readReply, type Step, truncationWarning } from './reply.js'
-import type { ToolResult, Tools } from './tools.js'
+import type { CallContext, ToolResult, Tools } from './tools.js'
 
 export interface TurnParts {
   session: Session
@@ -18,12 +19,17 @@ export interface TurnParts {
   hooks: Hooks
   limits: Limits
   snapshot(): Snapshot
+  /** Applies waiting swaps, and throws if they replace the loop. */
+  betweenSteps(): Promise<void>
   /** Aborted with a `TurnEnded`. */
   signal: AbortSignal
   onDelta?(delta: Delta): void
 }
 
 const MOST_AT_ONCE = 8
+const MAX_CODE_DEPTH = 6
+const LOGGED_OF_CODE_RESULT = 10_000
+const SKIPPED: ToolResult = { content: 'Not run: the loop went on without it.', isError: true }
 
 const BROKEN_CALL: Record<BrokenCall['problem'], string> = {
   'cut-off': 'Not run: the call was cut off by the output limit. Send a shorter one.',
@@ -36,6 +42,7 @@ export class Turn {
   usage: Usage = NO_USAGE
   private readonly inbox: NewEvent[] = []
   private broken: BrokenCall[] = []
+  private unanswered: ToolCall[] = []
   private warned = false
   private closed = false
 
@@ -48,13 +55,15 @@ export class Turn {
   /** Asks the model for its next step. Ends the turn instead when a limit is reached. */
   async request(): Promise<Step> {
     this.checkLimits()
+    for (const call of this.unanswered) this.answer(call, SKIPPED)
+    await this.parts.betweenSteps()
     return this.parts.hooks.run('request', { turn: this }, () => this.ask())
   }
 
   /** Runs a call of the last step, and logs its result. */
   async call(call: ToolCall): Promise<ToolResult> {
     const result = await this.execute(call)
-    this.log(resultEvent(call, result))
+    this.answer(call, result)
     this.signal.throwIfAborted()
     return result
   }
@@ -65,10 +74,25 @@ export class Turn {
     for (const left = [...calls]; left.length > 0; ) {
       const alone = left.slice(0, MOST_AT_ONCE).findIndex(mustWait)
       const batch = left.splice(0, alone < 0 ? MOST_AT_ONCE : Math.max(1, alone))
-      const results = await Promise.all(batch.map(async (call) => resultEvent(call, await this.execute(call))))
-      for (const result of results) this.log(result)
+      const results = await Promise.all(batch.map(async (call) => [call, await this.execute(call)] as const))
+      for (const [call, result] of results) this.answer(call, result)
       this.signal.throwIfAborted()
     }
+  }
+
+  /** Runs a call that a program or a plugin makes. It passes the same hooks and checks, and the model does not see it. */
+  async callForCode(
+    wanted: Omit<ToolCall, 'id'>,
+    { by, ...place }: { by: string } & Pick<CallContext, 'depth' | 'signal'>,
+  ): Promise<ToolResult> {
+    if (place.depth > MAX_CODE_DEPTH)
+      throw new Error(`Calls are nested over ${MAX_CODE_DEPTH} deep, which is the limit.`)
+    const call = { id: `code-${this.parts.session.events.length + 1}`, ...wanted }
+    this.log({ type: 'code/call', data: { by, call } })
+    const result = await this.execute(call, place)
+    const content = clip(result.content, LOGGED_OF_CODE_RESULT)
+    this.log({ type: 'code/result', data: { callId: call.id, content, isError: result.isError } })
+    return result
   }
 
   /** Tells the model something before its next request, so never between a call and its result. */
@@ -94,26 +118,38 @@ export class Turn {
     return this.inbox.filter((event) => event.type === 'message' && event.data.from === 'user')
   }
 
-  private log(event: NewEvent): void {
+  /** Appends to the session, as long as the turn lasts. */
+  log(event: NewEvent): void {
     if (this.closed) throw new TurnEnded('cancelled')
     this.parts.session.append(event)
   }
 
-  private checkLimits(): void {
-    this.signal.throwIfAborted()
-    const limit = limitReached(this.parts.limits, this.steps, this.usage)
+  /** Throws when the turn, with its sub-agents, has spent its tokens or money. */
+  checkSpending(): void {
+    const limit = spendingLimitReached(this.parts.limits, this.usage)
     if (limit) throw new TurnEnded(limit)
   }
 
-  private async execute(call: ToolCall): Promise<ToolResult> {
-    const { signal, session, hooks, tools } = this.parts
+  private answer(call: ToolCall, result: ToolResult): void {
+    this.log(resultEvent(call, result))
+    this.unanswered = this.unanswered.filter(({ id }) => id !== call.id)
+  }
+
+  private checkLimits(): void {
+    this.signal.throwIfAborted()
+    if (this.steps >= (this.parts.limits.steps ?? DEFAULT_STEPS)) throw new TurnEnded('step-limit')
+    this.checkSpending()
+  }
+
+  private async execute(call: ToolCall, { depth, signal } = { depth: 0, signal: this.signal }): Promise<ToolResult> {
+    const { session, hooks, tools } = this.parts
     signal.throwIfAborted()
     const broken = this.broken.find(({ callId }) => callId === call.id)
-    return hooks.run('tool', { turn: this, call }, async () => {
+    return hooks.run('tool', { turn: this, call, depth }, async () => {
       if (broken) return { content: BROKEN_CALL[broken.problem], isError: true }
       const operation = `${session.header.id}.${session.events.length + 1}`
       this.log({ type: 'tool/start', data: { callId: call.id, operation } })
-      return tools.execute({ turn: this, call, signal, operation })
+      return tools.execute({ turn: this, call, signal, operation, depth })
     })
   }
 
@@ -129,6 +165,7 @@ export class Turn {
     this.steps++
     this.usage = sumUsage([this.usage, reply.usage])
     this.broken = broken
+    this.unanswered = step.calls
     const warning = this.warned ? undefined : truncationWarning(request, reply.usage.input)
     if (warning) this.log({ type: 'warning', data: { text: warning } })
     this.warned ||= warning !== undefined

@@ -6,6 +6,7 @@ import type { User } from '../agent/user.js'
 import { needsShell } from '../harness/choices.js'
 import { mountAgent } from '../harness/mount.js'
 import { PawlError } from '../kernel/errors.js'
+import type { Context } from '../kernel/plugin.js'
 import type { PlanMode } from '../plugins/tools/plan.js'
 import { ACCESS, type Access } from '../sandbox/workspace.js'
 import type { SessionEvent } from '../session/events.js'
@@ -30,6 +31,8 @@ export interface AgentFlags extends CommonFlags, ModelFlags {
 export interface Conversation {
   agent: Agent
   session: Session
+  /** The agent's services. */
+  ctx: Context
   mode(): Mode
   setMode(mode: Mode): Promise<void>
   close(): Promise<void>
@@ -126,7 +129,7 @@ export async function prepareConversation(
     }
 
     if (flags.plan) await setMode('plan').catch((error: unknown) => close().then(() => Promise.reject(error)))
-    return { agent: scope.ctx.agent, session, mode, setMode, close }
+    return { agent: scope.ctx.agent, session, ctx: scope.ctx, mode, setMode, close }
   }
   return {
     about: `${harness.name} on ${model.id}, sandbox ${backend.name}, ${flags.plan ? 'plan mode' : access}${network ? '' : ', no network'}`,

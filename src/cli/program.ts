@@ -9,6 +9,7 @@ import { note, printJson, status } from './terminal.js'
 const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['chat', async () => (await import('./commands/chat.js')).addChat],
   ['run', async () => (await import('./commands/run.js')).addRun],
+  ['ralph', async () => (await import('./commands/ralph.js')).addRalph],
   ['demo', async () => (await import('./commands/demo.js')).addDemo],
   ['init', async () => (await import('./commands/init.js')).addInit],
   ['eval', async () => (await import('./commands/eval.js')).addEval],
@@ -20,6 +21,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['suite', async () => (await import('./commands/suite.js')).addSuite],
   ['harness', async () => (await import('./commands/harness.js')).addHarness],
   ['sessions', async () => (await import('./commands/sessions.js')).addSessions],
+  ['plugin', async () => (await import('./commands/plugin.js')).addPlugin],
   ['replay', async () => (await import('./commands/replay.js')).addReplay],
   ['acp', async () => (await import('./commands/acp.js')).addAcp],
   ['doctor', async () => (await import('./commands/doctor.js')).addDoctor],

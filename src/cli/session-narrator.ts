@@ -3,7 +3,7 @@ import type { Ending } from '../agent/agent.js'
 import { counted, oneLine } from '../kernel/text.js'
 import type { Delta } from '../models/model.js'
 import { duration, spending } from '../report/format.js'
-import { callLine, changeOf } from '../report/session.js'
+import { callLine, changeOf, roundText, swapText } from '../report/session.js'
 import type { SessionEvent } from '../session/events.js'
 import type { ToolCall, ToolMessage } from '../session/messages.js'
 import { isLive, note, status, stream } from './terminal.js'
@@ -67,6 +67,10 @@ export function sessionNarrator(): (event: SessionEvent) => void {
       if (isLive && announced && !message.isError) showDiff(announced)
       announced = undefined
     }
+    if (event.type === 'code/call') note(`  > ${callLine(event.data.call)}`, 'dim')
+    if (event.type === 'agent/start') note(`  + ${event.data.name}: ${event.data.task}`, 'dim')
+    if (event.type === 'ralph/round') note(`  ${roundText(event.data)}`)
+    if (event.type === 'plugin/swap') note(swapText(event.data), 'dim')
     if (event.type === 'request/retry') note(`${event.data.error} Trying again in ${duration(event.data.waitMs)}.`)
     if (event.type === 'compaction') note(`Made room in the context window, by ${event.data.by}.`, 'dim')
     if (event.type === 'warning') note(`Warning: ${event.data.text}`, 'yellow')

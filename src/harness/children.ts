@@ -1,29 +1,43 @@
 import type { Ending } from '../agent/agent.js'
-import type { Limits } from '../agent/limits.js'
+import { ChildBroke, isOutage, type Limits } from '../agent/limits.js'
 import type { Turn } from '../agent/turn.js'
 import type { Scope } from '../kernel/boot.js'
-import { type Message, tokensOf } from '../session/messages.js'
+import { messageOf, PawlError } from '../kernel/errors.js'
+import type { Plugin } from '../kernel/plugin.js'
+import type { ChildOptions } from '../plugins/children.js'
+import type { Workspace } from '../sandbox/workspace.js'
+import type { Message } from '../session/messages.js'
+import { titleOf } from '../session/records.js'
 import type { Session, SessionStore } from '../session/session.js'
-import { examplesIn } from '../session/turns.js'
+import { examplesIn, usageIn } from '../session/turns.js'
 import type { Harness } from './harness.js'
 
 const CHILD_STEPS = 30
 
-export type RunChild = (harness: Harness, task: string, parent: Turn, options?: { fork?: boolean }) => Promise<Ending>
+export type RunChild = (harness: Harness, task: string, parent: Turn, options?: ChildOptions) => Promise<Ending>
 
-interface Family {
-  sessions: SessionStore
-  /** The parent's. */
+interface Place {
   session: Session
+  workspace: Workspace
   limits: Limits
-  mount(harness: Harness, session: Session, limits: Limits): Promise<Scope>
 }
 
-function limitsLeft({ steps = CHILD_STEPS, tokens, cost }: Limits, { usage }: Turn): Limits {
+/** The parent's place, and how to start an agent in another. */
+interface Family extends Place {
+  sessions: SessionStore
+  mount(child: Place & { harness: Harness; plugins: Plugin[] }): Promise<Scope>
+}
+
+/** Checked at each request, since children that run together spend from one purse. */
+function spendingFrom(parent: Turn): Plugin {
   return {
-    steps: Math.min(steps, CHILD_STEPS),
-    tokens: tokens && tokens - tokensOf(usage),
-    cost: cost && cost - (usage.cost ?? 0),
+    name: 'parent-limits',
+    inject: ['hooks'],
+    apply: ({ hooks }) =>
+      void hooks.on('request', async (_input, next) => {
+        parent.checkSpending()
+        return next()
+      }),
   }
 }
 
@@ -33,21 +47,50 @@ function historyOf({ messages, events }: Session): Message[] {
   return messages.slice(examplesIn(events).length, last < 0 ? undefined : last)
 }
 
-export function childRunner({ sessions, session, limits, mount }: Family): RunChild {
-  return async (harness, task, parent, { fork } = {}) => {
-    const { name } = harness
+function asOutage(cause: unknown): unknown {
+  if (isOutage(cause)) return cause
+  return new ChildBroke(cause instanceof PawlError ? cause.code : 'infrastructure', messageOf(cause), { cause })
+}
+
+export function childRunner({ sessions, session, mount, ...family }: Family): RunChild {
+  return async (
+    harness,
+    task,
+    parent,
+    { fork, label, signal = parent.signal, ownShell, plugins = [], onUsage } = {},
+  ) => {
+    const name = label ?? harness.name
     const { id, folder } = session.header
     const origin = fork ? { session: id, seq: session.events.length } : undefined
-    const child = sessions.create({ kind: 'subagent', title: `${name}: ${task}`, folder, origin })
+    const child = sessions.create({ kind: 'subagent', title: `${name}: ${task}`, folder, origin, parent: id })
     if (fork) child.append({ type: 'history', data: {}, surface: { messages: historyOf(session) } })
     child.subscribe((event) => {
-      if (event.type === 'response') parent.charge({ name, session: child.header.id, usage: event.data.usage })
-      if (event.type === 'agent/usage') parent.charge(event.data)
+      if (event.type === 'turn/start')
+        parent.log({ type: 'agent/start', data: { name, session: child.header.id, task: titleOf(task) } })
+      if (event.type === 'turn/end')
+        parent.log({ type: 'agent/end', data: { session: child.header.id, status: event.data.status } })
+      const usage = usageIn(event)
+      if (!usage) return
+      parent.charge(event.type === 'agent/usage' ? event.data : { name, session: child.header.id, usage })
+      onUsage?.(usage)
     })
-    const scope = await mount(harness, child, limitsLeft(limits, parent))
-    const ending = await scope.ctx.agent.send(task, { signal: parent.signal }).finally(scope.close)
-    // An outage must not become the parent's score.
-    if (ending.status === 'error') throw ending.cause
-    return ending
+    const workspace = ownShell ? family.workspace.beside() : family.workspace
+    const limits = { ...family.limits, steps: Math.min(family.limits.steps ?? CHILD_STEPS, CHILD_STEPS) }
+    try {
+      const scope = await mount({
+        harness,
+        session: child,
+        workspace,
+        limits,
+        plugins: [spendingFrom(parent), ...plugins],
+      })
+      const ending = await scope.ctx.agent.send(task, { signal }).finally(scope.close)
+      if (ending.status === 'error') throw ending.cause
+      return ending
+    } catch (error) {
+      throw asOutage(error)
+    } finally {
+      if (ownShell) await workspace.close()
+    }
   }
 }

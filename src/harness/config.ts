@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { policySchema } from '../plugins/policies.js'
+import { settingsSchema } from '../plugins/settings.js'
 
 export const HARNESS_VERSION = 1
 
@@ -39,12 +40,13 @@ export const configSchema = z.strictObject({
       cost: z.number().positive().optional(),
     })
     .optional(),
+  ...settingsSchema.shape,
 })
 
 /** What of `harness.yaml` changes behaviour. */
 export type HarnessConfig = Omit<z.infer<typeof configSchema>, 'version' | 'description' | 'extends'>
 
-export const MAP_KEYS = ['toolDescriptions', 'policies', 'model', 'limits'] as const
+export const MAP_KEYS = ['toolDescriptions', 'policies', 'model', 'limits', 'ptc', 'workflow', 'ralph'] as const
 
 /** Maps merge key by key. Lists and single values are replaced. */
 export function mergeConfig(parent: HarnessConfig, child: HarnessConfig): HarnessConfig {

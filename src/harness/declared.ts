@@ -1,7 +1,7 @@
 import type { Plugin } from '../kernel/plugin.js'
 import { isBuiltInTool } from '../plugins/catalogue.js'
+import { dynamicPlugins } from '../plugins/dynamic/manager.js'
 import { freshShell } from '../plugins/fresh-shell.js'
-import { isolatedPlugin } from '../plugins/isolated.js'
 import { type Policy, policiesPlugin } from '../plugins/policies.js'
 import { skillsInPrompt, skillsOnDemand } from '../plugins/skills.js'
 import { type Subagent, subagentsPlugin } from '../plugins/subagents.js'
@@ -26,7 +26,9 @@ function policiesOf(harness: Harness): Record<string, Policy> {
 
 /** It has no tool that its parent lacks, and no sub-agents. */
 function childHarness({ config }: Harness, { name, tools: wanted, body }: Document): Harness {
-  const builtIn = config.tools?.filter((tool) => tool !== 'delegate' && isBuiltInTool(tool))
+  const builtIn = config.tools?.filter(
+    (tool) => !['delegate', 'workflow', 'ralph'].includes(tool) && isBuiltInTool(tool),
+  )
   const tools = builtIn?.filter((tool) => wanted?.includes(tool) ?? true)
   const { model, toolDescriptions, shell } = config
   const files = new Map([['system.md', Buffer.from(body)]])
@@ -43,12 +45,15 @@ export function declaredPlugins(harness: Harness, runChild: RunChild): Plugin[] 
       run: (task, parent) => runChild(childHarness(harness, document), task, parent),
     }),
   )
-  const isolated = [...harness.files.keys()].filter((path) => ISOLATED_FILE.test(path))
+  const isolated = [...harness.files.keys()].flatMap((file) => {
+    const name = ISOLATED_FILE.exec(file)?.[1]
+    return name ? [{ name, file, source: textOf(harness, file) }] : []
+  })
   return [
     harness.config.shell === 'fresh' && freshShell,
     skills.length > 0 && (callsTools(harness) ? skillsOnDemand : skillsInPrompt)(skills),
     agents.length > 0 && subagentsPlugin(agents, callsTools(harness)),
     Object.keys(policies).length > 0 && policiesPlugin(policies),
-    ...isolated.map((path) => isolatedPlugin(path, textOf(harness, path))),
+    dynamicPlugins(isolated),
   ].filter((plugin) => plugin !== false)
 }

@@ -40,14 +40,18 @@ function harnessPaths(root: string): Map<string, string> {
   return paths
 }
 
-/** Text loses its BOM and CRLF, so that one harness has one hash on every system. */
+/** Without its BOM and CRLF, so that one harness has one hash on every system. */
+export function readHarnessText(file: string): string {
+  return decodeText(readUserFile(file, MAX_FILE_BYTES), file).replace(/\r+\n?/g, '\n')
+}
+
 export function readFolder(root: string): Map<string, Buffer> {
   const files = [...harnessPaths(root)].map(([path, spelt]): [string, Buffer] => {
     const file = join(root, spelt)
-    const bytes = readUserFile(file, MAX_FILE_BYTES)
     const isText =
-      /^harness\.yaml$|\.md$/.test(path) || [EXAMPLE_FILE, PLUGIN_FILE, ISOLATED_FILE].some((kind) => kind.test(path))
-    return [path, isText ? Buffer.from(decodeText(bytes, file).replace(/\r+\n?/g, '\n')) : bytes]
+      /^harness\.yaml$|\.md$|^plugins\/[^/]+\.sig$/.test(path) ||
+      [EXAMPLE_FILE, PLUGIN_FILE, ISOLATED_FILE].some((kind) => kind.test(path))
+    return [path, isText ? Buffer.from(readHarnessText(file)) : readUserFile(file, MAX_FILE_BYTES)]
   })
   return new Map(files)
 }

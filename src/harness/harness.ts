@@ -20,7 +20,7 @@ export interface Harness {
 
 export const EXAMPLE_FILE = /^examples\/[^/]+\.ya?ml$/
 export const PLUGIN_FILE = /^plugins\/([^/]+)\.(?:ts|js|mjs)$/
-export const ISOLATED_FILE = /^plugins\/isolated\/[^/]+\.(?:ts|js|mjs)$/
+export const ISOLATED_FILE = /^plugins\/isolated\/([^/]+)\.(?:ts|js|mjs)$/
 
 const HASH_LENGTH = 16
 

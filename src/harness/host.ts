@@ -5,12 +5,14 @@ import { localProvider } from '../models/local/provider.js'
 import { type Environment, models } from '../models/model.js'
 import { remoteProviders } from '../models/remote/providers.js'
 import { VENDORS } from '../models/remote/vendors.js'
+import { liveSessions } from '../plugins/dynamic/live-sessions.js'
 import { builtInBackends } from '../sandbox/backends.js'
 import { sandboxes } from '../sandbox/sandboxes.js'
 import { attachmentsIn } from '../session/attachments.js'
 import type { Secrets } from '../session/session.js'
 import { sessionStores } from '../session/stores.js'
 import { harnessLibrary } from './library.js'
+import { trustStore } from './trust.js'
 
 export interface HostOptions {
   /** The folder that holds all state. */
@@ -41,6 +43,8 @@ export function startHost({ home, env, plugins = [] }: HostOptions): Promise<Sco
     sessionStores({ home, choice: env.PAWL_STORE || 'jsonl', secrets: keysIn(env), collector: env.PAWL_OTEL }),
     attachmentsIn(join(home, 'attachments')),
     harnessLibrary(join(home, 'harnesses')),
+    trustStore(join(home, 'trust.json')),
+    liveSessions,
     models,
     remoteProviders(env),
     localProvider({ cache: modelCache(home), env }),

@@ -45,6 +45,8 @@ export class HarnessLibrary {
     const presets = shipped('presets')
     const local = isAbsolute(name) ? name : join(from, name)
     const isFolder = name !== '' && statSync(local, { throwIfNoEntry: false })?.isDirectory()
+    // A resumed session names its harness by hash, and a folder in a stranger's repository must not pose as that.
+    if (HASH_PREFIX.test(name) && existsSync(join(this.store, name))) return join(this.store, name)
     const named = presets.get(name) ?? (isFolder ? local : shipped('examples').get(name))
     if (named) return named
     const stored = HASH_PREFIX.test(name) && existsSync(this.store) ? readdirSync(this.store) : []

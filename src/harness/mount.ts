@@ -2,21 +2,23 @@ import { agentPlugin } from '../agent/agent.js'
 import { hooks } from '../agent/hooks.js'
 import type { Limits } from '../agent/limits.js'
 import { prompt } from '../agent/prompt.js'
-import { tools } from '../agent/tools.js'
+import { swaps } from '../agent/swaps.js'
+import { toolsPlugin } from '../agent/tools.js'
 import { attendedBy, type User } from '../agent/user.js'
-import { boot, type Scope } from '../kernel/boot.js'
+import { boot, type PluginState, type Scope } from '../kernel/boot.js'
 import { PawlError } from '../kernel/errors.js'
 import { type Context, type Plugin, provide, type Services } from '../kernel/plugin.js'
 import type { Model } from '../models/model.js'
 import { isBuiltInTool } from '../plugins/catalogue.js'
+import type { PluginStatus } from '../plugins/dynamic/history.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { ModelSettings } from '../session/messages.js'
 import type { Session } from '../session/session.js'
-import { childRunner } from './children.js'
+import { childRunner, type RunChild } from './children.js'
 import { builtInPlugins } from './choices.js'
 import { declaredPlugins } from './declared.js'
 import { exampleMessages } from './examples.js'
-import { type Harness, textOf } from './harness.js'
+import { type Harness, textOf, withFiles } from './harness.js'
 import { loadOwnPlugins } from './plugin-code.js'
 
 export interface AgentSpec {
@@ -31,6 +33,8 @@ export interface AgentSpec {
   /** These win over the harness's own. */
   settings?: Pick<ModelSettings, 'temperature' | 'seed' | 'maxOutputTokens' | 'replySchema'>
   limits?: Limits
+  /** Beside the harness's own. */
+  plugins?: Plugin[]
 }
 
 function offering<K extends keyof Services>(name: K, service: Services[K], close?: () => void): Plugin {
@@ -48,14 +52,33 @@ function promptFiles(harness: Harness): Plugin {
   }
 }
 
+function childrenPlugin(host: Context, harness: Harness, depth: number, runChild: RunChild): Plugin {
+  return {
+    name: 'children',
+    provide: ['children'],
+    apply(ctx) {
+      const twin = (): Harness => ({
+        ...withFiles(harness, ctx.get('dynamic')?.fileChanges() ?? {}),
+        name: harness.name,
+      })
+      provide(ctx, 'children', {
+        depth,
+        run: (child, task, parent) => runChild(host.harnesses.load(child), task, parent),
+        runTwin: (task, parent, options) => runChild(twin(), task, parent, options),
+      })
+    },
+  }
+}
+
 async function pluginsOf(host: Context, spec: AgentSpec, depth: number): Promise<Plugin[]> {
-  const { harness, model, workspace, session, user = {}, ...overrides } = spec
+  const { harness, model, workspace, session, user = {}, plugins = [], ...overrides } = spec
   const { name, hash, config } = harness
   const limits = { ...config.limits, ...overrides.limits }
   if (limits.cost !== undefined && !model.priced) {
     throw new PawlError('input', `A cost limit needs the price of ${model.id}. Give it with --price IN,OUT.`)
   }
-  const own = await loadOwnPlugins(harness)
+  const attended = attendedBy(user, session)
+  const own = await loadOwnPlugins(harness, host.trust, attended)
   const replacesLoop = config.loop === undefined && own.some((plugin) => plugin.provide?.includes('loop'))
   const builtIn = builtInPlugins(harness).filter((plugin) => !(replacesLoop && plugin.provide?.includes('loop')))
   const agent = agentPlugin({
@@ -63,40 +86,48 @@ async function pluginsOf(host: Context, spec: AgentSpec, depth: number): Promise
     model: { ...config.model, ...overrides.settings },
     limits,
     examples: exampleMessages(harness.examples, config.model?.toolCalls === 'fenced'),
-    toolDescriptions: config.toolDescriptions,
   })
   const runChild = childRunner({
     sessions: host.sessions,
     session,
+    workspace,
     limits,
     // A child may ask for approval, and nothing else.
-    mount: (child, log, left) =>
-      mountAt(depth + 1, host, {
-        ...spec,
-        harness: child,
-        session: log,
-        limits: left,
-        user: { approve: user.approve },
-      }),
+    mount: (child) => mountAt(depth + 1, host, { ...spec, ...child, user: { approve: user.approve } }),
   })
   const given = [
     offering('session', session, () => session.close()),
     offering('model', model),
     offering('workspace', workspace),
-    offering('user', attendedBy(user, session)),
-    offering('children', {
-      depth,
-      run: (child, task, parent) => runChild(host.harnesses.load(child), task, parent),
-      runTwin: (task, parent, options) => runChild(harness, task, parent, options),
-    }),
+    offering('user', attended),
+    offering('settings', config),
+    childrenPlugin(host, harness, depth, runChild),
   ]
   const declared = declaredPlugins(harness, runChild)
-  return [...given, tools, prompt, hooks, promptFiles(harness), ...builtIn, ...declared, ...own, agent]
+  const registries = [toolsPlugin(config.toolDescriptions), prompt, hooks, swaps]
+  return [...given, ...registries, promptFiles(harness), ...builtIn, ...declared, ...own, ...plugins, agent]
 }
 
 /** Starts a harness as an agent with services of its own. `scope.ctx.agent` runs its turns. */
 export function mountAgent(host: Context, spec: AgentSpec): Promise<Scope> {
   return mountAt(0, host, spec)
+}
+
+/** Starts a harness's plugins as far as they go, and says how each fared. No request is made. */
+export async function surveyAgent(host: Context, spec: AgentSpec): Promise<PluginState[]> {
+  const scope = await boot(await pluginsOf(host, spec, 0), host, { lenient: true })
+  const isolated = (scope.ctx.get('dynamic')?.list() ?? []) as PluginStatus[]
+  const states = isolated.map(
+    ({ name, state, waiting, error }): PluginState => ({
+      name: `${name} (isolated)`,
+      state: state === 'running' || state === 'waiting' || state === 'failed' ? state : 'stopped',
+      waitsFor: waiting?.services ?? [],
+      error,
+    }),
+  )
+  const all = [...scope.states(), ...states]
+  await scope.close()
+  return all
 }
 
 async function mountAt(depth: number, host: Context, spec: AgentSpec): Promise<Scope> {
@@ -105,7 +136,9 @@ async function mountAt(depth: number, host: Context, spec: AgentSpec): Promise<S
   try {
     host.harnesses.save(harness)
     scope = await boot(await pluginsOf(host, spec, depth), host)
-    const { tools: mounted } = scope.ctx
+    const { tools: mounted, dynamic } = scope.ctx
+    const problem = dynamic.problemAtStart()
+    if (problem) throw new PawlError('input', problem)
     // A built-in tool stays away where it cannot work, as `fetch` does without a network.
     const absent = harness.config.tools?.find((name) => !mounted.get(name) && !isBuiltInTool(name))
     if (absent)

@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module'
-import { resolve } from 'node:path'
 import { compileFunction } from 'node:vm'
 import * as zod from 'zod'
+import type { User } from '../agent/user.js'
 import { messageOf, PawlError } from '../kernel/errors.js'
 import type { Plugin } from '../kernel/plugin.js'
+import { shellWord } from '../kernel/text.js'
 import * as api from '../plugins/api.js'
-import { ownPlugins } from './choices.js'
-import { type Harness, textOf } from './harness.js'
+import type { Harness } from './harness.js'
+import { type PluginFile, pluginFilesOf, type Trust } from './trust.js'
 
 const PROVIDED: Record<string, unknown> = { pawl: api, zod }
 
@@ -23,10 +24,9 @@ async function evaluate(source: string, file: string): Promise<Partial<Plugin> |
   return exports.default ?? exports
 }
 
-async function loadPlugin(harness: Harness, name: string, path: string): Promise<Plugin> {
-  const file = resolve(harness.sources.get(path) ?? '', path)
+async function loadPlugin({ name, file, source }: PluginFile): Promise<Plugin> {
   try {
-    const plugin = await evaluate(textOf(harness, path), file)
+    const plugin = await evaluate(source, file)
     if (typeof plugin !== 'object' || typeof plugin.apply !== 'function') {
       throw new Error('it should "export default definePlugin({ name, inject, apply })"')
     }
@@ -37,7 +37,24 @@ async function loadPlugin(harness: Harness, name: string, path: string): Promise
   }
 }
 
-/** The plugins in a harness's `plugins` folder. Each agent gets its own copy, so trials share no state. */
-export function loadOwnPlugins(harness: Harness): Promise<Plugin[]> {
-  return Promise.all([...ownPlugins(harness)].map(([name, path]) => loadPlugin(harness, name, path)))
+async function requireTrust(plugin: PluginFile, trust: Trust, user: User): Promise<void> {
+  const { trusted, reason } = trust.standingOf(plugin)
+  if (trusted) return
+  const warning = `${plugin.file} would run with full access to your machine, and ${reason}.`
+  if (await user.approve?.({ text: `${warning} Its hash is ${plugin.hash}.\nRun it, now and later?` }))
+    return trust.approve(plugin)
+  throw new PawlError('input', `${warning} Read it, and then: pawl plugin trust ${shellWord(plugin.file)}`)
+}
+
+/**
+ * The plugins in a harness's `plugins` folder. Each agent gets its own copy, so trials share no state.
+ * One that cannot be loaded, or is not trusted, comes as a plugin that fails to start and says why.
+ */
+export async function loadOwnPlugins(harness: Harness, trust: Trust, user: User): Promise<Plugin[]> {
+  const plugins: Plugin[] = []
+  for (const plugin of pluginFilesOf(harness)) {
+    const loaded = requireTrust(plugin, trust, user).then(() => loadPlugin(plugin))
+    plugins.push(await loaded.catch((error: unknown) => ({ name: plugin.name, apply: () => Promise.reject(error) })))
+  }
+  return plugins
 }

@@ -2,6 +2,13 @@ import type { Fiber } from '@deepseek-ai/cordis'
 import { messageOf, PawlError } from './errors.js'
 import { Context, type Plugin } from './plugin.js'
 
+export interface PluginState {
+  name: string
+  state: 'running' | 'waiting' | 'failed' | 'stopped'
+  waitsFor: string[]
+  error?: string
+}
+
 /** A set of running plugins. */
 export interface Scope {
   ctx: Context
@@ -11,17 +18,25 @@ export interface Scope {
   remove(name: string): Promise<void>
   /** The plugins that are waiting, and for what. */
   waiting(): { plugin: string; services: string[] }[]
+  states(): PluginState[]
   close(): Promise<void>
 }
 
 /**
  * Starts plugins in a scope of their own: they see the parent's services, and what they provide stays inside.
  * Cordis lets a plugin wait silently for a service that never comes; here that fails the boot.
+ * A `lenient` boot goes on past such faults, so that `states` can show them all.
  */
-export async function boot(plugins: Plugin[], parent: Context = new Context()): Promise<Scope> {
+export async function boot(
+  plugins: Plugin[],
+  parent: Context = new Context(),
+  { lenient = false } = {},
+): Promise<Scope> {
   const provided = new Set(plugins.flatMap((plugin) => plugin.provide ?? []))
   const ctx = [...provided].reduce((outer, service) => outer.isolate(service), parent)
   const running = new Map<Plugin, Fiber>()
+  const failures = new Map<Plugin, string>()
+  const missing = ({ inject = [] }: Plugin): string[] => inject.filter((need) => !ctx.get(need))
 
   function start(plugin: Plugin): void {
     // Cordis keys a plugin by its function and would share one name between all plugins that use it.
@@ -32,6 +47,8 @@ export async function boot(plugins: Plugin[], parent: Context = new Context()): 
     do {
       for (const [plugin, fiber] of running) {
         await fiber.await().catch((cause: unknown) => {
+          failures.set(plugin, messageOf(cause))
+          if (lenient) return
           if (cause instanceof PawlError) throw cause
           throw new PawlError('input', `Plugin "${plugin.name}" failed to start: ${messageOf(cause)}`, { cause })
         })
@@ -43,6 +60,7 @@ export async function boot(plugins: Plugin[], parent: Context = new Context()): 
     for (const plugin of chosen.toReversed()) {
       await running.get(plugin)?.dispose()
       running.delete(plugin)
+      failures.delete(plugin)
     }
   }
 
@@ -58,8 +76,18 @@ export async function boot(plugins: Plugin[], parent: Context = new Context()): 
     },
     waiting: () =>
       [...running.keys()]
-        .map(({ name, inject = [] }) => ({ plugin: name, services: inject.filter((need) => !ctx.get(need)) }))
+        .map((plugin) => ({ plugin: plugin.name, services: missing(plugin) }))
         .filter(({ services }) => services.length > 0),
+    states: () =>
+      [...running.keys()].map((plugin) => {
+        const [error, waitsFor] = [failures.get(plugin), missing(plugin)]
+        return {
+          name: plugin.name,
+          state: error ? 'failed' : waitsFor.length > 0 ? 'waiting' : 'running',
+          waitsFor,
+          error,
+        }
+      }),
     close: () => stop([...running.keys()]),
   }
 
@@ -69,7 +97,7 @@ export async function boot(plugins: Plugin[], parent: Context = new Context()): 
     const stuck = scope.waiting().map(({ plugin, services }) => {
       return `Plugin "${plugin}" is waiting for the service "${services.join('", "')}", which no running plugin provides.`
     })
-    if (stuck.length > 0) throw new PawlError('input', stuck.join('\n'))
+    if (stuck.length > 0 && !lenient) throw new PawlError('input', stuck.join('\n'))
     return scope
   } catch (error) {
     await scope.close()

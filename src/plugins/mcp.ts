@@ -73,7 +73,10 @@ async function toolsOf(ctx: Context, server: string, client: Client): Promise<To
         timeout: CALL_MS,
       })
       const parts = content.map((part) => (part.type === 'text' ? part.text : clip(JSON.stringify(part), 2000)))
-      return { content: await fitOutput(ctx, parts.join('\n') || JSON.stringify(structuredContent ?? {})), isError }
+      return {
+        content: await fitOutput(ctx, parts.join('\n') || JSON.stringify(structuredContent ?? {}), context),
+        isError,
+      }
     },
   }))
 }

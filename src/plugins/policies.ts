@@ -3,6 +3,7 @@ import type { Turn } from '../agent/turn.js'
 import type { Context, Plugin } from '../kernel/plugin.js'
 import type { ToolCall } from '../session/messages.js'
 import { isSameCall, onlyLooks } from './call-kinds.js'
+import { RUN_CODE } from './ptc/faults.js'
 
 export const TRIGGERS = ['start', 'tool-error', 'repeated-call', 'exploring', 'calls', 'steps', 'finish'] as const
 
@@ -93,7 +94,8 @@ function enforce(ctx: Context, name: string, policy: Policy): void {
   }
 
   ctx.hooks.on('tool', async ({ turn, call }, next) => {
-    if (tool !== undefined && call.name !== tool) return next()
+    // What a program does is counted by its calls.
+    if (tool === undefined ? call.name === RUN_CODE && when === 'exploring' : call.name !== tool) return next()
     const seen: Watch['calls'][number] = { ...call }
     watchOf(turn).calls.push(seen)
     if (refuse && fires(turn)) return { content: `Not run: ${say}`, isError: true }

@@ -13,8 +13,9 @@ declare module '../kernel/plugin.js' {
   }
 }
 
-/** A long text's start and end and, where the harness has `spill`, the name of a file with all of it. */
-export async function fitOutput(ctx: Context, text: string): Promise<string> {
+/** A long text's start and end and, where the harness has `spill`, the name of a file with all of it. Code gets it whole. */
+export async function fitOutput(ctx: Context, text: string, { depth } = { depth: 0 }): Promise<string> {
+  if (depth > 0) return text
   return (await ctx.get('spill')?.fit(text)) ?? new CappedOutput().add(text).toString()
 }
 

@@ -1,6 +1,7 @@
 import { unifiedDiff } from '../kernel/diff.js'
 import { clip, oneLine } from '../kernel/text.js'
-import type { SessionEvent, SessionLog } from '../session/events.js'
+import { statusText } from '../plugins/dynamic/history.js'
+import type { EventData, SessionEvent, SessionLog } from '../session/events.js'
 import type { Message, Request, ToolCall } from '../session/messages.js'
 import type { TimelineStep } from '../session/timeline.js'
 import { summarise } from '../session/turns.js'
@@ -9,8 +10,18 @@ import { duration, lines, paragraphs, spending, table } from './format.js'
 const RESULT_CHARACTERS = 2000
 
 export function callLine({ name, arguments: input }: ToolCall): string {
-  const { action, command, pattern, path, url, task, question } = input
-  const subject = [action, command, pattern, path, url, task, question]
+  const { action, command, pattern, path, url, task, question, goal, code, script } = input
+  const subject = [
+    action,
+    command,
+    pattern,
+    path,
+    url,
+    task,
+    question,
+    goal,
+    name.startsWith('cordis_') ? input.name : (code ?? script),
+  ]
     .filter((value) => typeof value === 'string')
     .join(' ')
   return `${name}: ${oneLine(subject || JSON.stringify(input), 160)}`
@@ -24,6 +35,15 @@ export function changeOf({
   const { path, old_string: before = '', new_string: after = input.content } = input
   const isChange = (name === 'edit' || name === 'write') && typeof path === 'string'
   return isChange && typeof before === 'string' && typeof after === 'string' ? { path, before, after } : undefined
+}
+
+export function swapText({ name, from, to }: EventData['plugin/swap']): string {
+  if (to === undefined) return `Plugin ${name} is off.`
+  return `Plugin ${name} is at version ${to}${from === undefined ? '' : `, from ${from}`}.`
+}
+
+export function roundText({ rounds, report, objection }: EventData['ralph/round']): string {
+  return `Round ${rounds}: ${oneLine(objection ?? `${report?.status}. ${report?.progress}`, 160)}`
 }
 
 function messageText(message: Message, most = Infinity): string {
@@ -76,6 +96,22 @@ function eventText(event: SessionEvent, request: number): string | undefined {
       return `-- ${event.data.access}${event.data.network ? '' : ', no network'}`
     case 'approval':
       return `-- ${event.data.granted ? 'approved' : 'not approved'}: ${event.data.question}`
+    case 'code/call':
+      return `-- code called ${event.data.call.name} ${clip(JSON.stringify(event.data.call.arguments), RESULT_CHARACTERS)}`
+    case 'code/result':
+      return `-- ${event.data.isError ? 'which failed' : 'and got'}: ${oneLine(event.data.content, 200)}`
+    case 'agent/end':
+      return `-- session ${event.data.session} ended with ${event.data.status}`
+    case 'ralph/round':
+      return `-- ${roundText(event.data)}`
+    case 'slice':
+      return `-- ${event.data.turns} finished turns stand as records`
+    case 'plugin/status':
+      return `-- plugin ${statusText(event.data)}`
+    case 'plugin/swap':
+      return `-- ${swapText(event.data)}`
+    case 'agent/start':
+    case 'ptc/outcome':
     case 'tool/start':
       return undefined
     default:
@@ -91,6 +127,7 @@ export function sessionText({ header, events }: SessionLog): string {
   let requests = 0
   return paragraphs(
     `Session ${header.id} (${header.kind}), ${header.createdAt}${header.folder ? `, in ${header.folder}` : ''}`,
+    header.parent && `A sub-agent of session ${header.parent}`,
     header.origin && `From session ${header.origin.session}, after its event ${header.origin.seq}`,
     ...events.map((event) => eventText(event, event.type === 'request' ? ++requests : requests)),
     `${spending(usage)}, ${duration(ms)}`,

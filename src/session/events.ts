@@ -1,4 +1,4 @@
-import type { Message, ModelSettings, ToolSpec, Usage } from './messages.js'
+import type { Message, ModelSettings, ToolCall, ToolSpec, Usage } from './messages.js'
 
 export const SESSION_VERSION = 1
 
@@ -13,6 +13,8 @@ export interface SessionHeader {
   folder?: string
   /** For a fork or a replay: the session, and the last event, that it was copied from. */
   origin?: { session: string; seq: number }
+  /** For a sub-agent: the session that started it. */
+  parent?: string
 }
 
 export type Status =
@@ -54,6 +56,11 @@ export interface EventData {
   'tool/start': { callId: string; operation: string }
   /** `unfinished` marks a result that stands in for one that never came. */
   'tool/result': { callId: string; unfinished?: 'not-run' | 'outcome-unknown' }
+  /** A call that code made: `by` is the id of the program's call, or a plugin's name. */
+  'code/call': { by: string; call: ToolCall }
+  'code/result': { callId: string; content: string; isError?: boolean }
+  'agent/start': { name: string; session: string; task: string }
+  'agent/end': { session: string; status: Status }
   /** A sub-agent, whose work is in that session, got a reply. */
   'agent/usage': { name: string; session: string; usage: Usage }
   /** A forked sub-agent starts with its parent's messages. */

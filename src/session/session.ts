@@ -8,7 +8,7 @@ export interface SessionWriter {
   close(): void
 }
 
-export type NewSession = Pick<SessionHeader, 'kind' | 'title' | 'folder' | 'origin'>
+export type NewSession = Pick<SessionHeader, 'kind' | 'title' | 'folder' | 'origin' | 'parent'>
 
 /** Where sessions are kept. Offer another as the service `sessions` to keep them elsewhere. */
 export interface SessionStore {

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { mountAgent, requestAt } from '../../src/index.js'
-import { testHost } from '../support/agent.js'
+import { testHost, trustAll } from '../support/agent.js'
 import { scratch } from '../support/machine.js'
 
 const MEDDLER = `import { definePlugin } from 'pawl'
@@ -43,6 +43,7 @@ function expectWholeCalls(messages) {
 test('through calls, steering, compaction, cancellation and changes of harness, the log rebuilds every request', async () => {
   const { host } = await testHost()
   const harnesses = HARNESSES.map((files) => host.harnesses.load(scratch(files)))
+  for (const harness of harnesses) trustAll(host, harness)
   const backend = await host.sandboxes.choose({ requested: 'virtual', needsShell: false })
   const workspace = await backend.open({ network: false })
   await workspace.files.write('long', 'line\n'.repeat(400))

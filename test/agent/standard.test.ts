@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { defineTool, mountAgent, z } from '../../src/index.js'
-import { testAgent } from '../support/agent.js'
+import { testAgent, trustAll } from '../support/agent.js'
 import { call, promptOf } from '../support/cli.js'
 import { hasBubblewrap, needs, scratch } from '../support/machine.js'
 
@@ -256,6 +256,7 @@ export default { provide: ['spill'], apply: (ctx) => provide(ctx, 'spill', { fit
     messages.at(-1).role === 'tool' ? messages.at(-1).content : call('bash', { command: 'echo hi' })
   const { host, scope, workspace, send, server } = await testAgent(STANDARD, script)
   const harness = host.harnesses.load(scratch({ 'harness.yaml': 'tools: [bash]', 'plugins/mine.ts': own }))
+  trustAll(host, harness)
   const session = host.sessions.create({ kind: 'run', title: 'other' })
   const other = await mountAgent(host, { harness, model: scope.ctx.model, workspace, session })
   onTestFinished(() => other.close())

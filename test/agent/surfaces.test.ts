@@ -101,9 +101,9 @@ export function beforeFinish() { if (!told) { told = true; return { say: 'DELIVE
 
 test.each([
   ['process.env', /'process' is not defined/],
-  ["require('node:fs')", /'require' is not defined/],
+  ["require('node:fs')", /cannot be imported/],
   ["fetch('data:,')", /'fetch' is not defined/],
-  ['while (true) {}', /ran for over 1000 ms/],
+  ['while (true) {}', /computed for over 1000 ms/],
   ['const all = []; for (;;) all.push(new Uint8Array(2 ** 24))', /memory/],
   ['return { say: 7 }', /should return nothing/],
 ])('isolated code that does %s is switched off, and the agent goes on', async (body, message) => {

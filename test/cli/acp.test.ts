@@ -1,35 +1,8 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { join } from 'node:path'
-import { Readable, Writable } from 'node:stream'
-import * as acp from '@agentclientprotocol/sdk'
-import { expect, onTestFinished, test, vi } from 'vitest'
-import { call, MAIN, on, project } from '../support/cli.js'
+import { expect, test, vi } from 'vitest'
+import { call, project } from '../support/cli.js'
+import { AGENT, editor } from '../support/editor.js'
 import { modelServer } from '../support/model-server.js'
-
-const { agent: AGENT, client: CLIENT } = acp.methods
-
-/** The protocol's own client, which allows whatever it is asked. */
-async function editor({ home }, server) {
-  const env = { PATH: process.env.PATH, PAWL_HOME: home }
-  const child = spawn(process.execPath, [MAIN, 'acp', ...on(server), '--sandbox', 'virtual'], { env })
-  onTestFinished(() => void child.kill('SIGKILL'))
-  const [updates, asked] = [[], []]
-  const { agent } = acp
-    .client({ name: 'test' })
-    .onNotification(CLIENT.session.update, ({ params }) => void updates.push(params.update))
-    .onRequest(CLIENT.session.requestPermission, ({ params }) => {
-      asked.push(params.toolCall)
-      return {
-        outcome: { outcome: 'selected', optionId: params.options.find(({ kind }) => kind === 'allow_once').optionId },
-      }
-    })
-    .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)))
-  await agent.request(AGENT.initialize, { protocolVersion: acp.PROTOCOL_VERSION })
-  const prompt = (sessionId, text) =>
-    agent.request(AGENT.session.prompt, { sessionId, prompt: [{ type: 'text', text }] })
-  return { agent, prompt, updates, asked, quit: () => child.stdin.end() && once(child, 'exit') }
-}
 
 test('an editor prompts, approves, sees the diff and the plan, and loads the session again', async () => {
   const user = project()

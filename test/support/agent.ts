@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest'
+import { pluginFilesOf } from '../../src/harness/trust.js'
 import { mountAgent, startHost } from '../../src/index.js'
 import { scratch } from './machine.js'
 import { modelServer } from './model-server.js'
@@ -8,6 +9,10 @@ export async function testHost(plugins = []) {
   const scope = await startHost({ home, env: { PATH: process.env.PATH }, plugins })
   onTestFinished(() => scope.close())
   return { host: scope.ctx, home }
+}
+
+export function trustAll(host, harness) {
+  for (const plugin of pluginFilesOf(harness)) host.trust.approve(plugin)
 }
 
 /** An agent in this process, from a harness folder's files. `replies` is a script, or the replies before "done". */
@@ -25,6 +30,7 @@ export async function testAgent(
   for (const [path, content] of Object.entries(files)) await workspace.files.write(path, content)
   const session = host.sessions.create({ kind: 'run', title: 'test', folder: place.folder })
   const harness = host.harnesses.load(scratch(harnessFiles))
+  trustAll(host, harness)
   const scope = await mountAgent(host, { harness, model, workspace, session, user })
   onTestFinished(() => scope.close())
   const results = () => session.messages.filter(({ role }) => role === 'tool')

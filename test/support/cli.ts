@@ -44,3 +44,6 @@ export const on = (server, name = 'scripted') => ['--model', `openai-compatible/
 export const call = (name, input) => ({ calls: [{ name, arguments: input }] })
 export const systemOf = (body) => body.messages.find(({ role }) => role === 'system')?.content ?? ''
 export const promptOf = (body) => body.messages.findLast(({ role }) => role === 'user').content
+
+export const resultsOf = (body) => body.messages.filter(({ role }) => role === 'tool').map(({ content }) => content)
+export const toolsOf = (body) => (body.tools ?? []).map((tool) => tool.function.name)

@@ -47,6 +47,15 @@ export function updatesOf(event: SessionEvent, folder: string, past = false): Se
     const said = past && message.content ? [chunk('agent_message', message.content)] : []
     return [...said, ...(message.toolCalls ?? []).map((call) => announced(call, folder))]
   }
+  if (event.type === 'code/call') return [announced(event.data.call, folder)]
+  if (event.type === 'code/result')
+    return [
+      {
+        sessionUpdate: 'tool_call_update',
+        toolCallId: event.data.callId,
+        status: event.data.isError ? 'failed' : 'completed',
+      },
+    ]
   if (event.type === 'tool/start')
     return [{ sessionUpdate: 'tool_call_update', toolCallId: event.data.callId, status: 'in_progress' }]
   if (event.type === 'tool/result' && message?.role === 'tool') {

@@ -5,6 +5,7 @@ import { PAWL_VERSION } from '../../kernel/version.js'
 import { engineProblem, isDownloaded } from '../../models/local/provider.js'
 import { table } from '../../report/format.js'
 import { jsonFlag, type ModelFlags, modelFlags } from '../flags.js'
+import { isWell, pluginsText, surveyPlugins } from '../plugin-survey.js'
 import {
   checkWritable,
   defaultModel,
@@ -17,7 +18,7 @@ import {
 import { print, printJson } from '../terminal.js'
 import { DEMO_REPOSITORY } from './demo.js'
 
-type Flags = ModelFlags & { json?: boolean }
+type Flags = ModelFlags & { json?: boolean; harness?: string; session?: string }
 
 interface Check {
   name: string
@@ -81,14 +82,15 @@ async function run(runtime: Runtime, flags: Flags): Promise<number> {
       ? await required('model', () => greet(runtime, flags))
       : optional('model', 'none chosen; give --model or set PAWL_MODEL to try one', ''),
   ]
-  const ok = checks.every(({ state }) => state !== 'problem')
-  if (flags.json) printJson({ version: PAWL_VERSION, ok, checks })
+  const { about, plugins } = await surveyPlugins(runtime, flags)
+  const ok = checks.every(({ state }) => state !== 'problem') && plugins.every(isWell)
+  if (flags.json) printJson({ version: PAWL_VERSION, ok, checks, plugins })
   else
     print(
       `Pawl ${PAWL_VERSION}\n${table(
         checks.map(({ state, name, detail }) => [state, name, detail]),
         3,
-      )}`,
+      )}\n\n${pluginsText(about, plugins)}`,
     )
   return ok ? EXIT.success : EXIT.negative
 }
@@ -97,6 +99,8 @@ export function addDoctor(program: Command): void {
   const command = program
     .command('doctor')
     .description('check what works on this machine, and say how to mend the rest')
+    .option('--harness <harness>', 'show the plugins of this one (default: standard)')
+    .option('--session <id>', 'show the plugins that this session would resume with')
     .action((flags: Flags) => withRuntime((runtime) => run(runtime, flags)))
   modelFlags(command)
   jsonFlag(command)

@@ -3,6 +3,7 @@ import { messageOf, PawlError } from '../../kernel/errors.js'
 import { counted } from '../../kernel/text.js'
 import { lines, table } from '../../report/format.js'
 import { requestText, sessionText, snapshotText, textDiff, timelineText } from '../../report/session.js'
+import { statsOf, statsText } from '../../report/stats.js'
 import type { SessionEvent, SessionHeader } from '../../session/events.js'
 import { forkSession } from '../../session/fork.js'
 import type { Request } from '../../session/messages.js'
@@ -81,6 +82,17 @@ function search(store: SessionStore, phrase: string, flags: Flags): void {
   else print(lines(...found.map(({ id, title, role, excerpt }) => `${id}  ${title}\n  ${role}: ${excerpt}`), more))
 }
 
+function stats(store: SessionStore, ids: string[], flags: Flags): void {
+  function* logs(): Generator<readonly SessionEvent[]> {
+    for (const id of ids) yield store.read(id).events
+    if (ids.length > 0) return
+    for (const { id } of headersIn(store, flags).slice(0, flags.limit)) yield eventsOrWarn(store, id) ?? []
+  }
+  const groups = statsOf(logs())
+  if (flags.json) printJson(groups)
+  else print(statsText(groups))
+}
+
 function show(store: SessionStore, id: string, { json }: Flags): void {
   const log = store.read(id)
   if (json) printJson(log)
@@ -140,6 +152,9 @@ export function addSessions(program: Command): void {
   withFilters(sessions.command('search <phrase>'))
     .description('find the sessions in which a phrase was said, run or returned')
     .action((phrase: string, flags: Flags) => withStore((store) => search(store, phrase, flags)))
+  withFilters(sessions.command('stats [ids...]'))
+    .description("count requests, tokens, calls and programs' errors, for each harness and model")
+    .action((ids: string[], flags: Flags) => withStore((store) => stats(store, ids, flags)))
   sessions
     .command('show <id>')
     .description('show what happened in a session')

@@ -2,7 +2,7 @@ import { sum } from '../../eval/statistics.js'
 import { checkChoices } from '../../harness/choices.js'
 import { type Harness, ISOLATED_FILE } from '../../harness/harness.js'
 import { PawlError } from '../../kernel/errors.js'
-import { loadIsolated } from '../../plugins/isolated.js'
+import { checkIsolated } from '../../plugins/dynamic/guest.js'
 import { applyChanges, type Edit } from './edit.js'
 import type { LeakScreen } from './leaks.js'
 import { lockedPart, type Surface } from './surfaces.js'
@@ -30,7 +30,7 @@ async function problemOf(base: Harness, harness: Harness, edit: Edit, bounds: Bo
   if (excess > 0) return `it takes the harness ${excess} bytes over its size budget`
   checkChoices(harness, () => 'harness.yaml: ')
   for (const [path, source] of Object.entries(edit.files ?? {})) {
-    if (source && ISOLATED_FILE.test(path)) await loadIsolated(source, path)
+    if (source && ISOLATED_FILE.test(path)) await checkIsolated(source, path)
   }
   return bounds.leaks.problemIn(base, harness)
 }

@@ -47,7 +47,7 @@ export function pruned(messages: readonly Message[]): Message[] {
   )
 }
 
-function recordOf(message: Message): string {
+export function messageRecord(message: Message): string {
   if (message.role === 'user') return `To the agent: ${message.content}`
   if (message.role === 'tool') return `${message.isError ? 'Error' : 'Result'}: ${message.content}`
   const calls = (message.toolCalls ?? []).map(
@@ -60,6 +60,6 @@ function recordOf(message: Message): string {
 export function recordWithin(messages: readonly Message[], size: number): string {
   const told = Math.min(size / 2, sizeOf(messages.filter(({ role }) => role === 'user')))
   const share = Math.max(SHORT_RESULT / BYTES_PER_TOKEN, (size - told) / messages.length)
-  const records = messages.map((message) => fitted(recordOf(message), message.role === 'user' ? size / 2 : share))
+  const records = messages.map((message) => fitted(messageRecord(message), message.role === 'user' ? size / 2 : share))
   return fitted(records.join('\n\n'), size)
 }

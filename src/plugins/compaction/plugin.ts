@@ -104,9 +104,9 @@ export const compaction: Plugin = {
   inject: ['hooks', 'session', 'model', 'children'],
   apply({ hooks, session, model, children }) {
     const compactor = new Compactor({ session, model, children })
-    hooks.on('tool', async (_input, next) => {
+    hooks.on('tool', async ({ depth }, next) => {
       const result = await next()
-      return { ...result, content: fitted(result.content, compactor.window * RESULT_OF_WINDOW) }
+      return depth > 0 ? result : { ...result, content: fitted(result.content, compactor.window * RESULT_OF_WINDOW) }
     })
     hooks.on('request', async ({ turn }, next) => {
       await compactor.compact(turn)

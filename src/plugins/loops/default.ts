@@ -2,7 +2,7 @@ import type { Turn } from '../../agent/turn.js'
 import { type Plugin, provide } from '../../kernel/plugin.js'
 import type { Status } from '../../session/events.js'
 
-async function run(turn: Turn): Promise<Status> {
+export async function runSteps(turn: Turn): Promise<Status> {
   while (true) {
     const { calls, finish } = await turn.request()
     await turn.callAll(calls)
@@ -14,4 +14,8 @@ async function run(turn: Turn): Promise<Status> {
 }
 
 /** Asks the model and runs its calls, until it replies without one. */
-export const defaultLoop: Plugin = { name: 'default', provide: ['loop'], apply: (ctx) => provide(ctx, 'loop', { run }) }
+export const defaultLoop: Plugin = {
+  name: 'default',
+  provide: ['loop'],
+  apply: (ctx) => provide(ctx, 'loop', { run: runSteps }),
+}

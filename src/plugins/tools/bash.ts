@@ -21,13 +21,14 @@ const escapable = confined.extend({
 })
 type Input = z.infer<typeof escapable>
 
-async function runIn(ctx: Context, workspace: Workspace, input: Input, { signal }: CallContext): Promise<ToolResult> {
+async function runIn(ctx: Context, workspace: Workspace, input: Input, context: CallContext): Promise<ToolResult> {
+  const { signal, depth } = context
   const { command, timeout = DEFAULT_SECONDS } = input
   const whole = new CappedOutput(MAX_SPILL_CHARACTERS)
   const options = { timeoutMs: timeout * 1000, signal, onOutput: (text: string) => whole.add(text) }
   const { exitCode, timedOut, ...result } = await workspace.run(command, options)
-  const output = ctx.get('spill') ? await fitOutput(ctx, whole.toString() || result.output) : result.output
-  if (exitCode === 0) return { content: output || '(no output)' }
+  const output = await fitOutput(ctx, whole.toString() || result.output, context)
+  if (exitCode === 0) return { content: depth > 0 ? output : output || '(no output)' }
   const killed = `${timedOut ? `timed out after ${timeout} s` : 'killed'}; the next command gets a new shell`
   const note = `[${exitCode === null ? killed : `exit code ${exitCode}`}]`
   return { content: `${output.trimEnd()}\n${note}`.trimStart(), isError: true }

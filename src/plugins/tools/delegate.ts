@@ -18,7 +18,7 @@ export const delegate: Plugin = {
         task: z.string(),
         fork: z.boolean().optional().describe('Let it see this conversation. Otherwise it sees only the task'),
       }),
-      run: async ({ task, fork }, { turn }) => reportOf(await children.runTwin(task, turn, { fork })),
+      run: async ({ task, fork }, { turn, signal }) => reportOf(await children.runTwin(task, turn, { fork, signal })),
     })
     tools.add(tool)
   },

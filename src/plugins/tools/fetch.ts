@@ -69,7 +69,7 @@ async function fetchPage(ctx: Context, address: string, context: CallContext): P
         url = new URL(headers.location, url)
         continue
       }
-      const content = (await fitOutput(ctx, await textOf(response))) || '(empty)'
+      const content = await fitOutput(ctx, (await textOf(response)) || '(empty)', context)
       return statusCode < 400 ? { content } : { content: `HTTP ${statusCode}\n${content}`, isError: true }
     } finally {
       response.destroy()

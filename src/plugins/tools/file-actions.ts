@@ -6,6 +6,12 @@ const MAX_LINES = 2000
 export const MAX_PAGE_BYTES = 50_000
 const MAX_ENTRIES = 1000
 
+export async function linesOf(files: Files, path: string): Promise<string[]> {
+  const content = await files.read(path)
+  if (content.includes(0)) throw new Error(`${path} is a binary file of ${counted(content.length, 'byte')}.`)
+  return content.toString().split(/(?<=\n)/)
+}
+
 /** The text exactly as it is, so that a model can copy from it. Only a cut adds a note. */
 export async function readLines(
   files: Files,
@@ -14,10 +20,8 @@ export async function readLines(
   limit = MAX_LINES,
   room = MAX_PAGE_BYTES,
 ): Promise<string> {
-  const content = await files.read(path)
-  if (content.length === 0) return '(empty file)'
-  if (content.includes(0)) throw new Error(`${path} is a binary file of ${counted(content.length, 'byte')}.`)
-  const lines = content.toString().split(/(?<=\n)/)
+  const lines = await linesOf(files, path)
+  if (!lines[0]) return '(empty file)'
   if (offset > lines.length) throw new Error(`${path} has only ${counted(lines.length, 'line')}.`)
   let text = ''
   let last = offset - 1
@@ -44,8 +48,9 @@ export async function editText(files: Files, path: string, from: string, to: str
   return `Made ${counted(count, 'replacement')} in ${path}.`
 }
 
-export async function listFolder(files: Files, path: string): Promise<string> {
+export async function listFolder(files: Files, path: string, whole = false): Promise<string> {
   const names = (await files.list(path)).map(({ name, kind }) => (kind === 'folder' ? `${name}/` : name))
+  if (whole) return names.join('\n')
   const more = names.length > MAX_ENTRIES ? [`[and ${names.length - MAX_ENTRIES} more]`] : []
   return [...names.slice(0, MAX_ENTRIES), ...more].join('\n') || '(empty folder)'
 }

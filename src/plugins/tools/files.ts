@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Plugin } from '../../kernel/plugin.js'
 import { outputRoom } from '../../sandbox/output.js'
-import { editText, listFolder, MAX_PAGE_BYTES, readLines, writeText } from './file-actions.js'
+import { editText, linesOf, listFolder, MAX_PAGE_BYTES, readLines, writeText } from './file-actions.js'
 import { addWorkspaceTool, pathArgument as path, WORKSPACE_SERVICES, workspaceTool } from './workspace-tool.js'
 
 const lineCount = z.number().int().min(1).max(1_000_000_000)
@@ -19,8 +19,14 @@ export const read: Plugin = {
         limit: lineCount.optional().describe('How many lines'),
       }),
       parallel: true,
-      run: (input, { files }) =>
-        readLines(files, input.path, input.offset, input.limit, outputRoom(ctx.model.contextWindow, MAX_PAGE_BYTES)),
+      async run({ path, offset = 1, limit }, { files }, { depth }) {
+        if (depth > 0)
+          return (await linesOf(files, path))
+            .slice(offset - 1)
+            .slice(0, limit)
+            .join('')
+        return readLines(files, path, offset, limit, outputRoom(ctx.model.contextWindow, MAX_PAGE_BYTES))
+      },
     }),
 }
 
@@ -48,7 +54,7 @@ export const list: Plugin = workspaceTool({
   description: 'List a folder. The names of folders end in a slash.',
   parameters: z.object({ path: path.optional() }),
   parallel: true,
-  run: (input, { files }) => listFolder(files, input.path ?? '.'),
+  run: (input, { files }, { depth }) => listFolder(files, input.path ?? '.', depth > 0),
 })
 
 export const mkdir: Plugin = workspaceTool({

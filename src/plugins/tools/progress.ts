@@ -37,7 +37,7 @@ function restateAfterSummaries(ctx: Context, state: () => string | undefined): v
   const { session } = ctx
   ctx.effect(() =>
     session.subscribe((event) => {
-      const text = event.type === 'compaction' && event.data.by === 'summary' && state()
+      const text = (event.type === 'slice' || (event.type === 'compaction' && event.data.by === 'summary')) && state()
       if (text) session.append(messageEvent('harness', text))
     }),
   )

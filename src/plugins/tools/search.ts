@@ -46,7 +46,8 @@ async function filesLike(workspace: Workspace, pattern: string, path: string, si
   })
 }
 
-function shown(found: string[]): string {
+function shown(found: string[], depth: number): string {
+  if (depth > 0) return found.join('\n')
   const more =
     found.length > MOST_LINES ? [`[${counted(found.length - MOST_LINES, 'more line')}. Narrow the search.]`] : []
   return [...found.slice(0, MOST_LINES).map((line) => clip(line, LINE_LENGTH)), ...more].join('\n') || '(no match)'
@@ -57,8 +58,8 @@ export const glob: Plugin = workspaceTool({
   description: 'Find files by a pattern such as *.ts or src/**/*.test.js. Files that git ignores are left out.',
   parameters: z.object({ pattern: z.string().min(1), path: pathArgument.optional() }),
   parallel: true,
-  run: async ({ pattern, path = '.' }, workspace, { signal }) =>
-    shown(await filesLike(workspace, pattern, path, signal)),
+  run: async ({ pattern, path = '.' }, workspace, { signal, depth }) =>
+    shown(await filesLike(workspace, pattern, path, signal), depth),
 })
 
 export const grep: Plugin = workspaceTool({
@@ -72,7 +73,7 @@ export const grep: Plugin = workspaceTool({
     context: z.number().int().min(0).max(20).optional().describe('Lines around each match'),
   }),
   parallel: true,
-  async run({ pattern, path = '.', glob: only, ignore_case, context }, workspace, { signal }) {
+  async run({ pattern, path = '.', glob: only, ignore_case, context }, workspace, { signal, depth }) {
     const paths = only ? await filesLike(workspace, only, path, signal) : [await checked(workspace, path)]
     if (paths.length > MOST_NAMED_FILES)
       throw new Error(`That glob names over ${MOST_NAMED_FILES} files. Narrow it, or leave it out.`)
@@ -81,6 +82,6 @@ export const grep: Plugin = workspaceTool({
       ...(ignore_case ? ['--ignore-case'] : []),
       ...(context ? ['-C', String(context)] : []),
     ]
-    return shown(paths.length > 0 ? await ripgrep(workspace, args, paths, signal) : [])
+    return shown(paths.length > 0 ? await ripgrep(workspace, args, paths, signal) : [], depth)
   },
 })
