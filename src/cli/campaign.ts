@@ -14,6 +14,7 @@ import { campaignPage } from '../report/campaign-page.js'
 import { lines } from '../report/format.js'
 import { planText } from '../report/plan.js'
 import { type CampaignFlags, choicesOf, learnsFromPast } from './campaign-flags.js'
+import { SUITE_HELP } from './flags.js'
 import { narrator } from './narrator.js'
 import { TrialProgress } from './progress.js'
 import { loadHelpers, openProposer } from './proposer.js'
@@ -25,7 +26,7 @@ export const PILOT_TRIALS = 3
 
 function suiteOf({ home }: Runtime, given: Suite | undefined, past: Task[] | undefined): Suite {
   if (past) return given ?? { name: 'past sessions', path: home, network: false, tasks: past }
-  if (!given) throw new PawlError('input', 'Name a suite: a YAML, CSV or JSON Lines file, or file-ops.')
+  if (!given) throw new PawlError('input', `Name a suite: ${SUITE_HELP}.`)
   heldInTasks(given)
   return given
 }

@@ -70,7 +70,14 @@ export interface ModelFlags {
   price?: Price
 }
 
+const EXECUTORS = ['local', 'harbor'] as const
+export type ExecutorChoice = (typeof EXECUTORS)[number]
+
+export const SUITE_HELP = 'a YAML, CSV or JSON Lines file, a folder of Harbor tasks, file-ops or terminal'
+
 export interface TrialFlags extends CommonFlags {
+  executor?: ExecutorChoice
+  harborConfig?: string
   concurrency: number
   seed: number
   maxRollouts?: number
@@ -106,6 +113,13 @@ export function modelFlags(command: Command, { several = false } = {}): void {
 export function trialFlags(command: Command): void {
   sandboxFlag(command)
   command
+    .option(
+      '--executor <name>',
+      "where trials run: local, or harbor for Harbor's containers",
+      oneOf(EXECUTORS),
+      'local',
+    )
+    .option('--harbor-config <file>', "Harbor's own trial settings, such as the kind of environment")
     .option('--concurrency <n>', 'trials at once', integer(1, 1024), 4)
     .option('--seed <n>', 'another seed runs fresh trials; the same one resumes', integer(0, 2 ** 31 - 1), 1)
     .option('--max-rollouts <n>', 'budget in trials', integer(1))

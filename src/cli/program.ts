@@ -19,6 +19,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['mine', async () => (await import('./commands/mine.js')).addMine],
   ['lineage', async () => (await import('./commands/lineage.js')).addLineage],
   ['suite', async () => (await import('./commands/suite.js')).addSuite],
+  ['atif', async () => (await import('./commands/atif.js')).addAtif],
   ['harness', async () => (await import('./commands/harness.js')).addHarness],
   ['sessions', async () => (await import('./commands/sessions.js')).addSessions],
   ['plugin', async () => (await import('./commands/plugin.js')).addPlugin],

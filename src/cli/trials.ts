@@ -1,4 +1,5 @@
 import { Budget, type BudgetLimits } from '../eval/budget.js'
+import { checkStandIn, STAND_IN_NOTE } from '../eval/harbor/local.js'
 import { TrialRunner } from '../eval/runner.js'
 import { type Suite, type Task, tasksIn } from '../eval/suite/suite.js'
 import { needsShell } from '../harness/choices.js'
@@ -6,9 +7,11 @@ import type { Harness } from '../harness/harness.js'
 import { PawlError } from '../kernel/errors.js'
 import type { Model } from '../models/model.js'
 import type { Backend } from '../sandbox/workspace.js'
+import { openExecutor } from './executors.js'
 import type { CommonFlags, TrialFlags } from './flags.js'
 import type { TrialProgress } from './progress.js'
 import type { Runtime } from './runtime.js'
+import { note } from './terminal.js'
 
 export function limitsOf(flags: Partial<TrialFlags>): BudgetLimits {
   return { rollouts: flags.maxRollouts, tokens: flags.maxTokens, cost: flags.maxCost, seconds: flags.maxTime }
@@ -23,12 +26,39 @@ export function heldInTasks(suite: Suite): Task[] {
   )
 }
 
-export function chooseBackend(
-  { host }: Runtime,
-  flags: CommonFlags,
+/** The back end for Harbor tasks that run without Harbor. */
+export async function chooseStandIn({ host }: Runtime, { sandbox }: CommonFlags): Promise<Backend> {
+  const problem = ['auto', 'bubblewrap'].includes(sandbox)
+    ? await host.sandboxes.get('bubblewrap')?.problem()
+    : `Leave out --sandbox ${sandbox}.`
+  if (problem) {
+    throw new PawlError(
+      'input',
+      `Harbor tasks run under bubblewrap, or in containers with --executor harbor. ${problem}`,
+    )
+  }
+  note(STAND_IN_NOTE)
+  return host.sandboxes.choose({ requested: 'bubblewrap', needsShell: true })
+}
+
+export async function chooseBackend(
+  runtime: Runtime,
+  flags: CommonFlags & Pick<TrialFlags, 'executor'>,
   suite: Suite,
   harnesses: Harness[],
 ): Promise<Backend> {
+  const { host } = runtime
+  const inHarborFormat = suite.tasks.some(({ harbor }) => harbor)
+  if (flags.executor === 'harbor') {
+    if (!inHarborFormat)
+      throw new PawlError('input', `--executor harbor needs a folder of Harbor tasks, and ${suite.name} is none.`)
+    // Only miners and proposers work here, so the machine need not have bubblewrap.
+    return host.sandboxes.choose({ requested: flags.sandbox, preferred: 'virtual', needsShell: true })
+  }
+  if (inHarborFormat) {
+    checkStandIn(suite.tasks)
+    return chooseStandIn(runtime, flags)
+  }
   const runsCommands = harnesses.some(needsShell) || suite.tasks.some(({ expect }) => expect.command)
   return host.sandboxes.choose({ requested: flags.sandbox, preferred: suite.sandbox, needsShell: runsCommands })
 }
@@ -54,12 +84,14 @@ export async function withRunner<T>(
       `--max-cost needs the price of ${unpriced.id}. Give it with --price IN,OUT, or --proposer-price for a proposer.`,
     )
   }
+  const executor = await openExecutor(runtime, flags, models)
   const budget = new Budget(limitsOf(flags))
   const runner = new TrialRunner({
     ...runtime,
     suite,
     backend,
     budget,
+    executor,
     concurrency: flags.concurrency,
     onOutcome: progress.show,
   })
@@ -67,6 +99,7 @@ export async function withRunner<T>(
     return await work(runner)
   } finally {
     await runner.close()
+    await executor.close?.()
     progress.end()
   }
 }

@@ -1,10 +1,10 @@
 import type { Harness } from '../harness/harness.js'
 import type { Model } from '../models/model.js'
-import type { BackendName } from '../sandbox/workspace.js'
 import { BudgetSpent } from './budget.js'
 import { type Counts, countsOf, type Difference, difference, reliability, type Tally, tally } from './results.js'
 import type { Outcome, TrialRunner, TrialSpec } from './runner.js'
 import { type Task, unseenKinds } from './suite/suite.js'
+import type { Trial } from './trial.js'
 
 export interface Subject {
   harness: Harness
@@ -15,7 +15,7 @@ export interface SubjectResult extends Tally {
   harness: string
   hash: string
   model: string
-  sandbox: BackendName
+  sandbox: Trial['sandbox']
   /** `k` is the number of repeats. */
   passAtK: number | null
   allKPass: number | null
@@ -62,7 +62,7 @@ export async function evaluate(
   runner: TrialRunner,
   { subjects, tasks, repeats, seed }: { subjects: Subject[]; tasks: Task[]; repeats: number; seed: number },
 ): Promise<Evaluation> {
-  const { suite, backend } = runner.options
+  const { suite } = runner.options
   const batches = await Promise.all(
     subjects.map((subject, index) => {
       // A harness set against itself shows the noise, so each copy needs trials of its own.
@@ -81,7 +81,7 @@ export async function evaluate(
       harness: harness.name,
       hash: harness.hash,
       model: model.id,
-      sandbox: backend.name,
+      sandbox: runner.sandbox,
       ...reliability(own.tasks, repeats),
       ...(apart.length > 0 && { unseenKinds: countsOf(apart) }),
       ...(index > 0 && { difference: difference(tallies[0]?.tasks ?? [], own.tasks) }),

@@ -8,8 +8,9 @@ import { RecordStore } from '../kernel/records.js'
 import { PAWL_VERSION } from '../kernel/version.js'
 import { type Model, ModelError } from '../models/model.js'
 import type { Budget } from './budget.js'
+import { type Executor, inProcess } from './executor.js'
 import { substanceOf, type Task } from './suite/suite.js'
-import { runTrial, type Stage, TRIAL_VERSION, type Trial } from './trial.js'
+import { type Stage, TRIAL_VERSION, type Trial } from './trial.js'
 import { VERIFIER_VERSION } from './verify.js'
 
 export interface TrialSpec {
@@ -31,6 +32,8 @@ export type Outcome = { spec: TrialSpec } & (
 export interface RunnerOptions extends Stage {
   budget: Budget
   concurrency: number
+  /** By default, trials run in this process. It stays the caller's to close. */
+  executor?: Executor
   signal: AbortSignal
   /** Called once for each trial, as it ends. `reused` means that it came from the store. */
   onOutcome?(outcome: Outcome, reused: boolean): void
@@ -58,6 +61,11 @@ export class TrialRunner {
   /** Aborted when the user interrupts, the budget runs out or the runner closes. */
   get signal(): AbortSignal {
     return AbortSignal.any([this.options.signal, this.options.budget.signal, this.closing.signal])
+  }
+
+  /** Where the trials run, as it is recorded with every score. */
+  get sandbox(): Trial['sandbox'] {
+    return this.options.executor?.sandbox?.name ?? this.options.backend.name
   }
 
   /**
@@ -105,7 +113,7 @@ export class TrialRunner {
   }
 
   private keyOf(spec: TrialSpec): string {
-    const { backend, suite } = this.options
+    const { backend, suite, executor } = this.options
     return hashOf({
       pawl: PAWL_VERSION,
       harness: spec.harness.hash,
@@ -113,7 +121,7 @@ export class TrialRunner {
       temperature: spec.temperature,
       task: substanceOf(spec.task),
       verifier: VERIFIER_VERSION,
-      sandbox: { backend: backend.name, network: suite.network },
+      sandbox: executor?.sandbox ?? { backend: backend.name, network: suite.network },
       sample: this.repeatsItself(spec) ? null : spec.sample,
     })
   }
@@ -138,13 +146,14 @@ export class TrialRunner {
   }
 
   private async execute(key: string, spec: TrialSpec, signal: AbortSignal): Promise<Trial> {
-    const { model, temperature } = spec
+    const { harness, model, task, temperature } = spec
+    const { executor = inProcess, budget } = this.options
     const settings = {
       ...(temperature !== undefined && { temperature }),
       ...(model.embedded && { seed: seedOf(key) }),
     }
     try {
-      const trial = await runTrial(this.options, { ...spec, settings }, this.options.budget, signal)
+      const trial = await executor.run(this.options, { key, harness, model, task, settings }, budget, signal)
       this.store.put(key, trial)
       return trial
     } catch (error) {

@@ -2,11 +2,12 @@ import type { Ending } from '../agent/agent.js'
 import { type AgentSpec, mountAgent } from '../harness/mount.js'
 import { messageOf, PawlError } from '../kernel/errors.js'
 import type { Context } from '../kernel/plugin.js'
-import type { Backend, BackendName, Workspace } from '../sandbox/workspace.js'
+import type { Backend, BackendName, CommandResult, Workspace } from '../sandbox/workspace.js'
 import type { Status } from '../session/events.js'
 import type { Usage } from '../session/messages.js'
 import { usageIn } from '../session/turns.js'
 import type { Budget } from './budget.js'
+import { onStandIn } from './harbor/local.js'
 import type { Suite, Task } from './suite/suite.js'
 import { type Grade, VERIFIER_VERSION, verify } from './verify.js'
 
@@ -17,7 +18,7 @@ export interface Trial extends Grade {
   task: string
   harness: string
   model: string
-  sandbox: BackendName
+  sandbox: BackendName | 'harbor'
   verifier: number
   session: string
   status: Status
@@ -35,8 +36,26 @@ export interface Stage {
   backend: Backend
 }
 
-/** Holds where a harness sets no time limit, since nobody watches a trial. */
+export type TrialSetup = Pick<AgentSpec, 'harness' | 'model' | 'settings'> & { task: Task }
+
+export type Meter = Pick<Budget, 'charge'>
+
+/** What can be done with a task's workspace, besides working in it. */
+export interface Site {
+  /** Runs the task's own solution. */
+  solve(): Promise<CommandResult>
+  /** Ends all that the agent started, and then grades. Without an answer, only the other checks count. */
+  grade(answer?: string): Promise<Grade>
+}
+
+/** Holds where neither harness nor task sets a time limit, since nobody watches a trial. */
 const DEFAULT_SECONDS = 1800
+const SOLUTION_TIMEOUT_MS = 300_000
+
+export function secondsFor({ harness, task }: Pick<TrialSetup, 'harness'> & { task?: Task }): number {
+  const limits = [harness.config.limits?.seconds, task?.harbor?.agent.seconds].filter((limit) => limit !== undefined)
+  return limits.length > 0 ? Math.min(...limits) : DEFAULT_SECONDS
+}
 
 export function passed({ score }: Pick<Grade, 'score'>): boolean {
   return score >= 1
@@ -46,16 +65,23 @@ export function passed({ score }: Pick<Grade, 'score'>): boolean {
 export async function inWorkspace<T>(
   { backend, suite, home }: Omit<Stage, 'host'>,
   task: Task,
-  use: (workspace: Workspace) => Promise<T>,
+  use: (workspace: Workspace, site: Site) => Promise<T>,
+  signal?: AbortSignal,
 ): Promise<T> {
-  const workspace = await backend.open({ network: suite.network, hidden: [suite.path, home] })
+  const { harbor, solution = '', expect } = task
+  const hidden = [suite.path, home]
+  if (harbor) return onStandIn({ backend, hidden, signal }, { ...task, harbor }, use)
+  const workspace = await backend.open({ network: suite.network, hidden })
   try {
     for (const [path, content] of Object.entries(task.files)) {
       await workspace.files.write(path, content).catch((error: unknown) => {
         throw new PawlError('input', `${suite.path}: cannot set up task ${task.id}: ${messageOf(error)}`)
       })
     }
-    return await use(workspace)
+    return await use(workspace, {
+      solve: () => workspace.run(solution, { timeoutMs: SOLUTION_TIMEOUT_MS, signal }),
+      grade: (answer) => verify(answer === undefined ? { ...expect, answer } : expect, workspace, answer ?? '', signal),
+    })
   } finally {
     await workspace.close()
   }
@@ -66,14 +92,14 @@ export async function runTurn(
   host: Context,
   spec: AgentSpec,
   prompt: string,
-  budget: Budget,
+  budget: Meter,
   signal: AbortSignal,
 ): Promise<Ending> {
   spec.session.subscribe((event) => {
     const usage = usageIn(event)
     if (usage) budget.charge(usage)
   })
-  const seconds = spec.harness.config.limits?.seconds ?? DEFAULT_SECONDS
+  const seconds = spec.limits?.seconds ?? secondsFor(spec)
   const scope = await mountAgent(host, { ...spec, limits: { ...spec.limits, seconds } })
   try {
     const ending = await scope.ctx.agent.send(prompt, { signal })
@@ -90,32 +116,35 @@ export async function runTurn(
 
 export function runTrial(
   stage: Stage,
-  { task, ...agent }: Pick<AgentSpec, 'harness' | 'model' | 'settings'> & { task: Task },
-  budget: Budget,
+  { task, harness, model, settings }: TrialSetup,
+  budget: Meter,
   signal: AbortSignal,
 ): Promise<Trial> {
   const started = Date.now()
-  return inWorkspace(stage, task, async (workspace) => {
+  const limits = { seconds: secondsFor({ harness, task }) }
+
+  async function work(workspace: Workspace, site: Site): Promise<Trial> {
     const session = stage.host.sessions.create({ kind: 'trial', title: `${task.id}: ${task.prompt}` })
     const { status, steps, usage, answer } = await runTurn(
       stage.host,
-      { ...agent, workspace, session },
+      { harness, model, settings, limits, workspace, session },
       task.prompt,
       budget,
       signal,
     )
     return {
       task: task.id,
-      harness: agent.harness.hash,
-      model: agent.model.id,
+      harness: harness.hash,
+      model: model.id,
       sandbox: workspace.backend,
       verifier: VERIFIER_VERSION,
       session: session.header.id,
-      ...(await verify(task.expect, workspace, answer, signal)),
+      ...(await site.grade(answer)),
       status,
       steps,
       usage,
       ms: Date.now() - started,
     }
-  })
+  }
+  return inWorkspace(stage, task, work, signal)
 }

@@ -15,12 +15,13 @@ import { type CampaignSpec, sharesOf, suiteHash } from './spec.js'
 export type CampaignEvent = SearchEvent | RatchetEvent | { type: 'sealing'; trials: number } | { type: 'resampling' }
 
 /** The same for the same command, so that a resumed campaign keeps its folder. */
-function idOf({ options: { suite, backend, budget } }: TrialRunner, spec: CampaignSpec): string {
+function idOf({ options: { suite, backend, budget, executor } }: TrialRunner, spec: CampaignSpec): string {
   const { start, model, proposer, helpers, donors, past, methods, selector, gate, ...plain } = spec
   const harnesses = [start, ...Object.values(helpers), ...donors].map(({ hash }) => hash)
   const parts = [...methods, selector, gate].map(({ name }) => name)
   const tasks = [suiteHash(suite), past?.map(substanceOf)]
-  return hashOf([tasks, backend.name, budget.limits, harnesses, [model, proposer].map(identityOf), parts, plain]).slice(
+  const sandbox = executor?.sandbox ?? backend.name
+  return hashOf([tasks, sandbox, budget.limits, harnesses, [model, proposer].map(identityOf), parts, plain]).slice(
     0,
     12,
   )
@@ -32,7 +33,7 @@ export async function runCampaign(
   spec: CampaignSpec,
   emit: (event: CampaignEvent) => void = () => {},
 ): Promise<{ record: CampaignRecord; result: Harness }> {
-  const { suite, budget, backend, home, host } = runner.options
+  const { suite, budget, home, host } = runner.options
   const id = idOf(runner, spec)
   const shares = sharesOf(suite, budget.limits, spec.repeats)
   const ratchet = new Ratchet(runner, spec, spec.past ?? shares.mined, (event) => {
@@ -48,7 +49,7 @@ export async function runCampaign(
       suite: suite.name,
       model: spec.model.id,
       proposer: spec.proposer.id,
-      sandbox: backend.name,
+      sandbox: runner.sandbox,
       gate: spec.gate.name,
       selector: spec.selector.name,
       basis: spec.past ? 'model preference' : 'verifier',

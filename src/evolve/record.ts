@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Trial } from '../eval/trial.js'
 import { PawlError } from '../kernel/errors.js'
 import { writeWhole } from '../kernel/files.js'
 import { checkVersion } from '../kernel/journal.js'
-import type { BackendName } from '../sandbox/workspace.js'
 import type { Usage } from '../session/messages.js'
 import type { Candidate } from './lineage.js'
 import type { RetryBaseline, SealedScores } from './sealed.js'
@@ -19,7 +19,7 @@ export interface CampaignRecord {
   suite: string
   model: string
   proposer: string
-  sandbox: BackendName
+  sandbox: Trial['sandbox']
   gate: string
   selector: string
   /** What decided between the candidates. */

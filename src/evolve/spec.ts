@@ -80,7 +80,7 @@ export function suiteHash(suite: Suite): string {
   return hash
 }
 
-export function versionsOf({ options: { suite, backend } }: TrialRunner, spec: CampaignSpec, roles: Role[]): Versions {
+export function versionsOf({ options: { suite }, sandbox }: TrialRunner, spec: CampaignSpec, roles: Role[]): Versions {
   const { model, proposer, helpers, selector, gate } = spec
   const harnesses = Object.fromEntries(roles.map((role) => [role, helpers[role].hash]))
   return {
@@ -88,6 +88,6 @@ export function versionsOf({ options: { suite, backend } }: TrialRunner, spec: C
     model: { id: model.id, origin: model.origin },
     proposer: { id: proposer.id, origin: proposer.origin, harnesses },
     selector: `${selector.name} ${selector.version}`,
-    evaluator: { gate: gate.name, verifier: VERIFIER_VERSION, tasks: suiteHash(suite), sandbox: backend.name },
+    evaluator: { gate: gate.name, verifier: VERIFIER_VERSION, tasks: suiteHash(suite), sandbox },
   }
 }

@@ -65,9 +65,24 @@ export interface Workspace {
   close(): Promise<void>
 }
 
+/** In the value of a stand-in's variable, this stands for the host's search path. */
+export const HOST_PATH = '<host PATH>'
+
+/** In place of a container: a disk that outlives the workspace, with the host's programs laid over it. */
+export interface StandIn {
+  /** The host's folder that the shell sees as `/`. */
+  disk: string
+  workdir: string
+  env: Record<string, string>
+  /** More host folders, by where they appear. Other workspaces on the disk do not see them. */
+  lent?: Record<string, string>
+}
+
 export interface WorkspaceOptions {
   /** The user's own folder to work in. Without it, the workspace is empty scratch space. */
   folder?: string
+  /** Only bubblewrap can be one. */
+  standIn?: StandIn
   /** `workspace-write` by default. */
   access?: Access
   network: boolean

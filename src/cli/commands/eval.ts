@@ -7,7 +7,17 @@ import { loadSuite, type Suite, type Task, tasksIn } from '../../eval/suite/suit
 import { PawlError } from '../../kernel/errors.js'
 import type { Model } from '../../models/model.js'
 import { evaluationText } from '../../report/evaluation.js'
-import { each, integer, listOf, type ModelFlags, modelFlags, oneOf, type TrialFlags, trialFlags } from '../flags.js'
+import {
+  each,
+  integer,
+  listOf,
+  type ModelFlags,
+  modelFlags,
+  oneOf,
+  SUITE_HELP,
+  type TrialFlags,
+  trialFlags,
+} from '../flags.js'
 import { TrialProgress } from '../progress.js'
 import { EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
@@ -41,7 +51,7 @@ async function run(runtime: Runtime, name: string, flags: EvalFlags): Promise<nu
   const total = tasks.length * harnesses.length * modelIds.length * repeats
   if (total > MAX_TRIALS)
     throw new PawlError('input', `That is ${total} trials, and the limit for one eval is ${MAX_TRIALS}.`)
-  const backend = await chooseBackend(runtime, flags, suite, harnesses)
+  const backend = await chooseBackend(runtime, flags, { ...suite, tasks }, harnesses)
   const models: Model[] = []
   for (const model of modelIds) models.push(await openModel(runtime, { ...flags, model }))
   const subjects = models.flatMap((model) => harnesses.map((harness) => ({ harness, model })))
@@ -76,7 +86,7 @@ export function addEval(program: Command): void {
   const command = program
     .command('eval')
     .description('score harnesses and models on a suite')
-    .argument('<suite>', 'a YAML, CSV or JSON Lines file, or file-ops')
+    .argument('<suite>', SUITE_HELP)
     .option('--harness <harness>', 'a preset, a folder or a hash; repeat it to compare (default: standard)', each)
     .option('--repeats <n>', 'trials of each task', integer(1, 1000), 1)
     .option('--split <splits>', `only these of ${SPLITS.join(', ')}`, listOf(oneOf(SPLITS)))

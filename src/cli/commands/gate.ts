@@ -5,7 +5,16 @@ import { judge } from '../../evolve/gate/judge.js'
 import { PawlError } from '../../kernel/errors.js'
 import { writeWhole } from '../../kernel/files.js'
 import { type GateReport, gateJunit, gateMarkdown, gateText } from '../../report/judgement.js'
-import { each, type GateFlags, gateFlags, type ModelFlags, modelFlags, type TrialFlags, trialFlags } from '../flags.js'
+import {
+  each,
+  type GateFlags,
+  gateFlags,
+  type ModelFlags,
+  modelFlags,
+  SUITE_HELP,
+  type TrialFlags,
+  trialFlags,
+} from '../flags.js'
 import { TrialProgress } from '../progress.js'
 import { checkWritable, EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
@@ -21,7 +30,8 @@ interface Flags extends ModelFlags, TrialFlags, GateFlags {
 
 async function run(runtime: Runtime, name: string, flags: Flags): Promise<number> {
   const suite = loadSuite(name)
-  if (tasksIn(suite, 'held-in', 'held-out').length === 0) {
+  const tasks = tasksIn(suite, 'held-in', 'held-out')
+  if (tasks.length === 0) {
     throw new PawlError(
       'input',
       `Every task of ${suite.name} is sealed, and sealed tasks decide nothing. Make some held-in or held-out.`,
@@ -32,7 +42,7 @@ async function run(runtime: Runtime, name: string, flags: Flags): Promise<number
   for (const file of [flags.markdown, flags.junit]) checkWritable(file, 'file')
   const [incumbent, candidate] = [loadHarness(runtime, flags.incumbent), loadHarness(runtime, flags.candidate)]
   if (incumbent.hash === candidate.hash) note('Warning: the two harnesses are the same, so any difference is noise.')
-  const backend = await chooseBackend(runtime, flags, suite, [incumbent, candidate])
+  const backend = await chooseBackend(runtime, flags, { ...suite, tasks }, [incumbent, candidate])
   const model = await openModel(runtime, flags)
 
   const progress = new TrialProgress(({ spec }) => (spec.harness === candidate ? 'candidate' : 'incumbent'))
@@ -55,7 +65,7 @@ async function run(runtime: Runtime, name: string, flags: Flags): Promise<number
       const { usage, ms } = runner.options.budget
       return {
         ...judgement,
-        ...{ suite: suite.name, model: model.id, sandbox: backend.name, gate: flags.gate, usage, ms },
+        ...{ suite: suite.name, model: model.id, sandbox: runner.sandbox, gate: flags.gate, usage, ms },
         incumbent: { name: incumbent.name, hash: incumbent.hash },
         candidate: { name: candidate.name, hash: candidate.hash },
       }
@@ -73,7 +83,7 @@ export function addGate(program: Command): void {
   const command = program
     .command('gate')
     .description('decide whether an edit to a harness helps; exits 0 only if it does')
-    .argument('<suite>', 'a YAML, CSV or JSON Lines file, or file-ops')
+    .argument('<suite>', SUITE_HELP)
     .requiredOption('--incumbent <harness>', 'the harness as it is')
     .requiredOption('--candidate <harness>', 'the harness with the edit')
     .option('--target <id>', 'a held-in task that the edit is meant to fix; may be repeated', each)

@@ -5,7 +5,7 @@ import { PawlError } from '../../kernel/errors.js'
 import { planText } from '../../report/plan.js'
 import { PILOT_TRIALS } from '../campaign.js'
 import { type CampaignFlags, campaignFlags, choicesOf, learnsFromPast } from '../campaign-flags.js'
-import { integer } from '../flags.js'
+import { integer, SUITE_HELP } from '../flags.js'
 import { TrialProgress } from '../progress.js'
 import { defaultModel, EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
@@ -37,7 +37,7 @@ async function run(runtime: Runtime, name: string, flags: PlanFlags): Promise<nu
 export function addPlan(program: Command): void {
   const command = program
     .command('plan')
-    .argument('<suite>', 'a YAML, CSV or JSON Lines file, or file-ops')
+    .argument('<suite>', SUITE_HELP)
     .description('say what a campaign could detect and would cost, before it spends')
     .option(
       '--pilot <n>',

@@ -7,6 +7,7 @@ import { lines, listed, table } from '../../report/format.js'
 import { type CommonFlags, jsonFlag, sandboxFlag } from '../flags.js'
 import { EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
+import { chooseStandIn } from '../trials.js'
 
 function sizeText(suite: Suite): string {
   const splits = SPLITS.map((split) => `${tasksIn(suite, split).length} ${split}`)
@@ -24,10 +25,13 @@ function checkText(suite: Suite, { findings, unproven }: SuiteCheck): string {
   )
 }
 
-async function check({ host, home, signal }: Runtime, name: string, flags: CommonFlags): Promise<number> {
+async function check(runtime: Runtime, name: string, flags: CommonFlags): Promise<number> {
+  const { host, home, signal } = runtime
   const suite = loadSuite(name)
   const needsShell = suite.tasks.some(({ solution, expect }) => solution || expect.command)
-  const backend = await host.sandboxes.choose({ requested: flags.sandbox, preferred: suite.sandbox, needsShell })
+  const backend = suite.tasks.some(({ harbor }) => harbor)
+    ? await chooseStandIn(runtime, flags)
+    : await host.sandboxes.choose({ requested: flags.sandbox, preferred: suite.sandbox, needsShell })
   const result = await checkSuite({ suite, backend, home }, signal)
   if (flags.json) printJson({ suite: suite.name, sandbox: backend.name, ...result })
   else print(checkText(suite, result))

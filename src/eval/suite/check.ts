@@ -1,8 +1,10 @@
 import pLimit from 'p-limit'
+import { PawlError } from '../../kernel/errors.js'
 import { hashOf } from '../../kernel/hash.js'
 import { oneLine } from '../../kernel/text.js'
-import { inWorkspace, passed, type Stage } from '../trial.js'
-import { verify } from '../verify.js'
+import { containerNeeds } from '../harbor/local.js'
+import { under } from '../harbor/packed.js'
+import { inWorkspace, passed, type Site, type Stage } from '../trial.js'
 import type { Task } from './suite.js'
 
 export interface Finding {
@@ -21,7 +23,6 @@ export interface SuiteCheck {
 
 type Place = Omit<Stage, 'host'>
 
-const SOLUTION_TIMEOUT_MS = 300_000
 const CONCURRENCY = 4
 
 function isProvable({ solution, expect: { answer, ...others } }: Task): boolean {
@@ -32,28 +33,31 @@ function isProvable({ solution, expect: { answer, ...others } }: Task): boolean 
 }
 
 /** A solution's output is its answer. One that prints nothing is tried on the other checks alone. */
-function solutionFindings(place: Place, task: Task, signal: AbortSignal): Promise<Finding[]> {
-  return inWorkspace(place, task, async (workspace) => {
-    const ran = task.solution
-      ? await workspace.run(task.solution, { timeoutMs: SOLUTION_TIMEOUT_MS, signal })
-      : undefined
-    const answer = ran?.output.trim() || task.expect.answer?.equals
-    const expect = answer === undefined ? { ...task.expect, answer: undefined } : task.expect
-    const grade = await verify(expect, workspace, answer ?? '', signal)
-    if (passed(grade)) return []
-    const own =
-      ran && ran.exitCode !== 0 ? [`the solution itself failed: ${oneLine(ran.output, 200) || 'no output'}`] : []
-    const problem = grade.missingProgram ? 'unrunnable' : 'solution-fails'
-    return [{ task: task.id, problem, detail: [...own, ...grade.failures].join('; ') }]
-  })
+async function solutionFindings(task: Task, site: Site): Promise<Finding[]> {
+  const ran = task.solution ? await site.solve() : undefined
+  const grade = await site.grade(ran?.output.trim() || task.expect.answer?.equals)
+  if (passed(grade)) return []
+  const own =
+    ran && ran.exitCode !== 0 ? [`the solution itself failed: ${oneLine(ran.output, 200) || 'no output'}`] : []
+  const problem = grade.missingProgram ? 'unrunnable' : 'solution-fails'
+  return [{ task: task.id, problem, detail: [...own, ...grade.failures].join('; ') }]
 }
 
 async function taskFindings(place: Place, task: Task, signal: AbortSignal): Promise<Finding[]> {
   signal.throwIfAborted()
-  const untouched = await inWorkspace(place, task, (workspace) => verify(task.expect, workspace, '', signal))
-  const solved = isProvable(task) ? await solutionFindings(place, task, signal) : []
+  const afresh = <T>(use: (site: Site) => Promise<T>): Promise<T> =>
+    inWorkspace(place, task, (_, site) => use(site), signal)
+  const untouched = await afresh((site) => site.grade(''))
+  const solved = isProvable(task) ? await afresh((site) => solutionFindings(task, site)) : []
   if (!passed(untouched)) return solved
   return [{ task: task.id, problem: 'passes-untouched', detail: 'an agent that does nothing passes' }, ...solved]
+}
+
+/** A Harbor task that cannot be built or graded here is a finding, and the others are still checked. */
+function unrunnable(task: Task, error: unknown): Finding[] {
+  const isOwn = error instanceof PawlError && (error.code === 'infrastructure' || containerNeeds(task))
+  if (!task.harbor || !isOwn) throw error
+  return [{ task: task.id, problem: 'unrunnable', detail: oneLine(error.message, 1000) }]
 }
 
 /** Each task that shares a key with an earlier one of another split. */
@@ -70,8 +74,11 @@ function acrossSplits(tasks: Task[], keyOf: (task: Task) => string | undefined):
 
 function leaks(tasks: Task[]): Finding[] {
   // Case, spacing and a sentence's punctuation make no new task. Operators and digits do.
-  const gist = ({ prompt, files }: Task): string =>
-    hashOf([prompt.toLowerCase().replace(/[.,!?]+(?=\s|$)|['"\s]/g, ''), files])
+  const gist = ({ prompt, files, harbor }: Task): string =>
+    hashOf([
+      prompt.toLowerCase().replace(/[.,!?]+(?=\s|$)|['"\s]/g, ''),
+      harbor ? under(harbor.folder, 'environment') : files,
+    ])
   return [
     ...acrossSplits(tasks, gist).map(([task, twin]): Finding => {
       return {
@@ -94,7 +101,9 @@ function leaks(tasks: Task[]): Finding[] {
 export async function checkSuite(place: Place, signal: AbortSignal): Promise<SuiteCheck> {
   const { tasks } = place.suite
   const limit = pLimit(CONCURRENCY)
-  const checks = tasks.map((task) => limit(() => taskFindings(place, task, signal)))
+  const checks = tasks.map((task) =>
+    limit(() => taskFindings(place, task, signal).catch((error) => unrunnable(task, error))),
+  )
   // Every workspace is closed before a failure is passed on.
   await Promise.allSettled(checks)
   const findings = [...(await Promise.all(checks)).flat(), ...leaks(tasks)]

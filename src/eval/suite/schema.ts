@@ -93,6 +93,23 @@ const expectation = keyed({
 
 export const TASK_COLUMNS = ['id', 'prompt', 'answer', 'split', 'group', 'kind', 'must-pass'] as const
 
+const PLACEMENT = {
+  split: optional(oneOf(SPLITS)),
+  group: optional(label),
+  kind: optional(label),
+  'must-pass': optional(flag),
+}
+
+/** Those keys of a Harbor task's metadata that place it in the suite. */
+export const placementSchema = z
+  .record(z.string(), z.unknown())
+  .default({})
+  .transform((all): unknown =>
+    Object.fromEntries(Object.entries(all).filter(([key]) => spelledAs(key, Object.keys(PLACEMENT)))),
+  )
+  .pipe(keyed(PLACEMENT))
+  .transform(({ 'must-pass': mustPass = false, ...placement }) => ({ ...placement, mustPass }))
+
 export const taskSchema = keyed({
   id: optional(label),
   prompt: filled,
@@ -100,10 +117,7 @@ export const taskSchema = keyed({
   expect: optional(expectation),
   answer: optional(answer),
   solution: optional(filled),
-  split: optional(oneOf(SPLITS)),
-  group: optional(label),
-  kind: optional(label),
-  'must-pass': optional(flag),
+  ...PLACEMENT,
 })
   .refine((task) => !(task.answer && task.expect?.answer), 'Give "answer" once: it is also under "expect"')
   .transform(({ answer, expect, files = {}, 'must-pass': mustPass = false, ...task }) => ({

@@ -5,14 +5,16 @@ import { decodeText, packagePath, readUserFile } from '../../kernel/files.js'
 import { hashOf, seedOf } from '../../kernel/hash.js'
 import { type KeyPath, validate } from '../../kernel/validate.js'
 import { type Located, parseYaml } from '../../kernel/yaml.js'
+import { type FolderTask, readTasks } from '../harbor/task.js'
 import { parseCsv, parseJsonLines } from './rows.js'
-import { type Split, suiteSchema, type WrittenTask } from './schema.js'
+import { type Split, suiteSchema } from './schema.js'
 
-export type Task = WrittenTask & { id: string; split: Split }
+/** A plain JSON value that holds all that is needed to run it. */
+export type Task = FolderTask & { id: string; split: Split }
 
 export interface Suite {
   name: string
-  /** The file, which the agent must not see. */
+  /** The file or folder, which the agent must not see. */
   path: string
   /** The back end that `auto` takes. */
   sandbox?: 'bubblewrap' | 'virtual'
@@ -40,7 +42,7 @@ function splitByHash(name: string): Split {
   return tenth < 4 ? 'held-in' : tenth < 7 ? 'held-out' : 'test'
 }
 
-function identify(written: WrittenTask[], place: (path: KeyPath) => string): Task[] {
+function identify(written: FolderTask[], place: (path: KeyPath) => string): Task[] {
   const groupSplits = new Map(
     written.filter((task) => task.group && task.split).map((task) => [task.group, task.split]),
   )
@@ -62,20 +64,23 @@ function identify(written: WrittenTask[], place: (path: KeyPath) => string): Tas
 }
 
 function locate(name: string): string {
-  const shipped = readdirSync(packagePath('suites')).map((file) => basename(file, '.yaml'))
-  const isFolder = statSync(name, { throwIfNoEntry: false })?.isDirectory()
-  if (shipped.includes(name)) return packagePath('suites', `${name}.yaml`)
-  if (existsSync(name) && !isFolder) return name
-  const cause = isFolder ? `${name} is a folder` : `There is no suite "${name}"`
+  const shipped = new Map(readdirSync(packagePath('suites')).map((file) => [basename(file, '.yaml'), file]))
+  const own = shipped.get(name)
+  if (own) return packagePath('suites', own)
+  if (existsSync(name)) return name
   throw new PawlError(
     'input',
-    `${cause}. Give a YAML, CSV or JSON Lines file, or one that ships: ${shipped.join(', ')}.`,
+    `There is no suite "${name}". Give a YAML, CSV or JSON Lines file, a folder of Harbor tasks, or one that ships: ${[...shipped.keys()].join(', ')}.`,
   )
 }
 
-/** `name` is a file, or a suite that ships with Pawl. */
+/** `name` is a file, a folder of Harbor tasks, or a suite that ships with Pawl. */
 export function loadSuite(name: string): Suite {
   const file = locate(name)
+  if (statSync(file).isDirectory()) {
+    const path = realpathSync(file)
+    return { name: basename(path), path, network: false, tasks: identify(readTasks(file, MAX_TASKS), () => file) }
+  }
   const read = READERS[extname(file).toLowerCase()]
   if (!read) throw new PawlError('input', `${file}: a suite's name should end in ${Object.keys(READERS).join(', ')}.`)
   const { data, place } = read(decodeText(readUserFile(file, MAX_BYTES), file), file)
@@ -104,6 +109,6 @@ export function unseenKinds(suite: Suite): Set<string> {
 }
 
 /** What of a task can change a trial's outcome. */
-export function substanceOf({ id, prompt, files, expect }: Task): object {
-  return { id, prompt, files, expect }
+export function substanceOf({ id, prompt, files, expect, harbor }: Task): object {
+  return { id, prompt, files, expect, ...(harbor && { harbor: harbor.digest }) }
 }

@@ -1,3 +1,4 @@
+import { startingTexts } from '../../eval/harbor/task.js'
 import type { Suite, Task } from '../../eval/suite/suite.js'
 import { parseExample } from '../../harness/examples.js'
 import { EXAMPLE_FILE, type Harness, textOf } from '../../harness/harness.js'
@@ -15,7 +16,9 @@ function runsOf(words: string[], length: number): string[] {
 }
 
 /** What would give a task away: its long runs of words, a short prompt whole, and its answers. */
-function phrasesOf({ prompt, files, expect: { answer, files: wanted = {} } }: Task): Set<string> {
+function phrasesOf(task: Task): Set<string> {
+  const { prompt, expect } = task
+  const { answer, files: wanted = {} } = expect
   const answers = [answer?.equals, answer?.number, ...(answer?.contains ?? []), ...Object.values(wanted)]
   const answerWords = answers.map((text) => wordsOf(String(text ?? '')))
   const promptWords = wordsOf(prompt)
@@ -25,7 +28,7 @@ function phrasesOf({ prompt, files, expect: { answer, files: wanted = {} } }: Ta
   ]
   return new Set([
     ...whole.filter((words) => words.length < RUN_WORDS).map((words) => words.join(' ')),
-    ...[promptWords, ...answerWords, ...Object.values(files).map(wordsOf)].flatMap((words) => runsOf(words, RUN_WORDS)),
+    ...[promptWords, ...answerWords, ...startingTexts(task).map(wordsOf)].flatMap((words) => runsOf(words, RUN_WORDS)),
   ])
 }
 

@@ -1,6 +1,7 @@
 import type { Outcome, TrialRunner } from '../../eval/runner.js'
 import type { Task } from '../../eval/suite/suite.js'
 import type { Trial } from '../../eval/trial.js'
+import type { Grade } from '../../eval/verify.js'
 import { clip, oneLine } from '../../kernel/text.js'
 import { FENCED_TOOL } from '../../session/fenced.js'
 import type { Message, ToolCall, ToolSpec } from '../../session/messages.js'
@@ -9,7 +10,8 @@ import { transcriptOf } from '../../session/turns.js'
 /** A scored held-in trial with what happened in it. Proposers see nothing else of a suite. */
 export interface Evidence {
   task: Task
-  trial: Trial
+  /** Another agent's run has no harness. */
+  trial: Grade & Pick<Trial, 'task' | 'session' | 'status'> & { harness?: string }
   /** From the model's first reply on. */
   transcript: Message[]
   tools: ToolSpec[]

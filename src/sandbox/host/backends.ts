@@ -8,8 +8,9 @@ import { hiddenInside, isWithin, realFolder } from '../paths.js'
 import type { Access, Backend, Files, Workspace, WorkspaceOptions } from '../workspace.js'
 import { deleteScratch, hostDisk, makeScratch, restoreScratch } from './disk.js'
 import { type Environment, shellEnvironment } from './environment.js'
-import { mountArguments } from './mounts.js'
+import { argumentsOf, mountsOf, type View } from './mounts.js'
 import { HostShell } from './shell.js'
+import { openStandIn } from './stand-in.js'
 
 function isolationArguments(network: boolean): string[] {
   return [
@@ -32,6 +33,10 @@ async function probeBubblewrap(env: Environment): Promise<string | undefined> {
   }
 }
 
+function programsOf(env: Environment): Pick<View, 'searchPath' | 'home'> {
+  return { searchPath: shellEnvironment(env, false).PATH ?? '', home: env.HOME ?? homedir() }
+}
+
 async function open(backend: 'bubblewrap' | 'none', env: Environment, options: WorkspaceOptions): Promise<Workspace> {
   const scratch = options.folder === undefined
   const folder = options.folder === undefined ? await makeScratch() : await realFolder(options.folder)
@@ -49,8 +54,8 @@ async function open(backend: 'bubblewrap' | 'none', env: Environment, options: W
   }
 
   function bubblewrapCommand(access: Access, network: boolean): string[] {
-    const host = { searchPath: shellEnv.PATH ?? '', home: env.HOME ?? homedir() }
-    const mounts = mountArguments({ folder, root, access, wholeHost: !scratch, hidden: options.hidden, ...host })
+    const view = { folder, root, access, wholeHost: !scratch, hidden: options.hidden, ...programsOf(env) }
+    const mounts = argumentsOf(mountsOf(view))
     return ['bwrap', ...isolationArguments(network), ...mounts, '--chdir', root, '--']
   }
 
@@ -78,7 +83,11 @@ export function bubblewrapBackend(env: Environment): Backend {
   return {
     name: 'bubblewrap',
     problem: () => (probe ??= probeBubblewrap(env)),
-    open: (options) => open('bubblewrap', env, options),
+    async open(options) {
+      if (!options.standIn) return open('bubblewrap', env, options)
+      const host = { ...programsOf(env), env: shellEnvironment(env, false), isolation: isolationArguments }
+      return openStandIn(host, options.standIn, options)
+    },
   }
 }
 

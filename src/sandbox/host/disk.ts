@@ -9,7 +9,7 @@ const { O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_TRUNC, O_WRONLY } = constan
 /** A background job may put a link or a FIFO in a file's place after the file was checked. */
 const WARY = O_NOFOLLOW | O_NONBLOCK
 
-async function entryAt(path: string): Promise<Entry | undefined> {
+export async function entryAt(path: string): Promise<Entry | undefined> {
   try {
     const stats = await lstat(path)
     const kind = stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : 'other'

@@ -24,7 +24,10 @@ function ripgrepFolder(): string[] {
 
 /** The whole environment of a shell. A trial inherits only PATH, so that its score depends little on who runs it. */
 export function shellEnvironment(env: Environment, inUsersFolder: boolean): Environment {
-  const inherited = inUsersFolder ? FOR_A_FOLDER.filter((name) => env[name] !== undefined) : []
+  const named = env.PAWL_SHELL_ENV?.split(/[\s,]+/) ?? []
+  const inherited = inUsersFolder
+    ? [...FOR_A_FOLDER, ...named].filter((name) => name !== 'PATH' && env[name] !== undefined)
+    : []
   return {
     PATH: [env.PATH ?? '/usr/local/bin:/usr/bin:/bin', ...ripgrepFolder()].join(':'),
     HOME: '/tmp',

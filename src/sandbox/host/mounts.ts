@@ -16,10 +16,12 @@ export interface View {
   home: string
 }
 
-interface Mount {
+export interface Mount {
   option: '--bind' | '--ro-bind' | '--tmpfs' | '--proc' | '--dev'
   source?: string
   target: string
+  /** Hides a folder, and must not be written to. */
+  masks?: boolean
 }
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/nix/store']
@@ -30,6 +32,11 @@ const KERNEL: Mount[] = [
 const PRIVATE: Mount[] = [...KERNEL, { option: '--tmpfs', target: '/tmp' }, { option: '--tmpfs', target: '/run' }]
 /** What programs in a `bin` or `shims` folder load from beside it. The parent itself may hold anything. */
 const BESIDE_PROGRAMS = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg', 'versions', 'version', 'plugins']
+
+/** Whether a shell finds the host's own files at this path, whatever its disk holds. */
+export function isHostsOwn(path: string): boolean {
+  return [...SYSTEM, ...KERNEL.map(({ target }) => target)].some((folder) => isWithin(folder, path))
+}
 
 function real(path: string): string | undefined {
   try {
@@ -55,18 +62,18 @@ function mountAt(mounts: Mount[], path: string): Mount | undefined {
   return mounts.findLast(({ target }) => isWithin(target, path))
 }
 
-function outerFirst(mounts: Mount[]): Mount[] {
+export function outerFirst(mounts: Mount[]): Mount[] {
   return mounts.toSorted((a, b) => a.target.length - b.target.length)
 }
 
-function baseMounts({ wholeHost, access }: View): Mount[] {
-  if (!wholeHost) return PRIVATE
+function baseMounts({ wholeHost, access, root }: View): Mount[] {
+  if (!wholeHost) return root === '/' ? KERNEL : PRIVATE
   if (access === 'full') return [{ option: '--bind', source: '/', target: '/' }, ...KERNEL]
   return [{ option: '--ro-bind', source: '/', target: '/' }, ...PRIVATE]
 }
 
-/** The arguments that build the view. Worked out for each new shell, since hidden paths come and go. */
-export function mountArguments(view: View): string[] {
+/** The mounts that build the view. Worked out for each new shell, since hidden paths come and go. */
+export function mountsOf(view: View): Mount[] {
   const hidden = view.hidden.flatMap((path) => real(path) ?? []).sort((a, b) => a.length - b.length)
   let mounts = baseMounts(view)
   const add = (mount: Mount): void => {
@@ -77,24 +84,28 @@ export function mountArguments(view: View): string[] {
   // The resolver's settings are often a link into /run.
   for (const target of [...SYSTEM, real('/etc/resolv.conf') ?? '/etc', ...toolchainPaths(view).sort()]) {
     const source = real(target)
-    if (!source || mountAt(mounts, target)?.source || hidden.some((path) => isWithin(path, source))) continue
+    const outer = mountAt(mounts, target)
+    // A stand-in's disk is the root, and holds no programs.
+    const isSeen = outer?.source && (view.wholeHost || outer.target !== '/')
+    if (!source || isSeen || hidden.some((path) => isWithin(path, source))) continue
     add({ option: '--ro-bind', source, target })
   }
 
-  const maskedFolders: string[] = []
   for (const path of hidden) {
     for (const mount of mounts) {
       if (!mount.source || path === mount.source || !isWithin(mount.source, path)) continue
       const target = join(mount.target, relative(mount.source, path))
       if (mountAt(mounts, target) !== mount) continue
       const isFolder = statSync(path).isDirectory()
-      add(isFolder ? { option: '--tmpfs', target } : { option: '--ro-bind', source: '/dev/null', target })
-      if (isFolder) maskedFolders.push(target)
+      add(isFolder ? { option: '--tmpfs', target, masks: true } : { option: '--ro-bind', source: '/dev/null', target })
     }
   }
+  return mounts
+}
 
+export function argumentsOf(mounts: Mount[]): string[] {
   return [
     ...mounts.flatMap(({ option, source, target }) => (source ? [option, source, target] : [option, target])),
-    ...maskedFolders.flatMap((target) => ['--remount-ro', target]),
+    ...mounts.flatMap(({ masks, target }) => (masks ? ['--remount-ro', target] : [])),
   ]
 }

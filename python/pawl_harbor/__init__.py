@@ -1,0 +1,3 @@
+from pawl_harbor.agent import Pawl
+
+__all__ = ["Pawl"]
