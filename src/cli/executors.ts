@@ -1,32 +1,61 @@
 import { type Executor, inProcess, type ModelSpec } from '../eval/executor.js'
+import type { LinkOptions } from '../eval/queue/link.js'
+import type { Suite } from '../eval/suite/suite.js'
 import { PawlError } from '../kernel/errors.js'
 import type { Model } from '../models/model.js'
-import type { ModelFlags, TrialFlags } from './flags.js'
+import { localLedger } from '../models/pace.js'
+import type { BackendName } from '../sandbox/workspace.js'
+import { isRedis, type ModelFlags, type TrialFlags } from './flags.js'
 import type { ProposerFlags } from './proposer.js'
 import type { Runtime } from './runtime.js'
+import { note } from './terminal.js'
 
 type Flags = TrialFlags & Pick<ModelFlags, 'price'> & ProposerFlags
 
+export function redisOptions(url: string): LinkOptions {
+  return { url, password: process.env.PAWL_REDIS_PASSWORD || undefined, tell: note }
+}
+
+/** Settled here and not by each worker, since it is a part of every score's key. */
+function workersSandbox({ sandbox }: Flags, suite: Suite): BackendName {
+  if (suite.tasks.some(({ harbor }) => harbor) && !['auto', 'bubblewrap'].includes(sandbox))
+    throw new PawlError('input', `Workers run Harbor tasks under bubblewrap. Leave out --sandbox ${sandbox}.`)
+  return sandbox === 'auto' ? (suite.sandbox ?? 'bubblewrap') : sandbox
+}
+
 /** The executor that `--executor` names. A proposer of its own is the last of `models`. */
-export async function openExecutor({ signal }: Runtime, flags: Flags, models: Model[]): Promise<Executor> {
-  const { executor = 'local', harborConfig: config } = flags
+export async function openExecutor(
+  { signal }: Runtime,
+  flags: Flags,
+  suite: Suite,
+  models: Model[],
+): Promise<Executor> {
+  const { executor = 'local', harborConfig: config, concurrency } = flags
+  const rate = { requests: flags.requestsPerMinute, tokens: flags.tokensPerMinute }
   if (config !== undefined && executor !== 'harbor') {
     throw new PawlError('input', '--harbor-config has no effect without --executor harbor.')
   }
-  if (executor === 'local') return inProcess
+  if (executor === 'local') return inProcess({ ledger: localLedger(), rate })
 
   function specOf(model: Model): ModelSpec {
     const { id, origin, contextWindow, embedded } = model
     if (embedded) {
       throw new PawlError(
         'input',
-        `${id} runs inside this process, which --executor ${executor} cannot reach. Serve it, and give --base-url.`,
+        `${id} runs inside this process, which trials that run elsewhere cannot reach. Serve it, and give --base-url.`,
       )
     }
     const isProposer = flags.proposerModel !== undefined && model === models.at(-1)
     return { id, baseUrl: origin, contextWindow, price: isProposer ? flags.proposerPrice : flags.price }
   }
 
+  if (isRedis(executor)) {
+    const { openCoordinator } = await import('../eval/queue/coordinator.js')
+    const place = { sandbox: workersSandbox(flags, suite), network: suite.network }
+    return openCoordinator({ ...redisOptions(executor), ...place, rate, concurrency, specOf }, signal)
+  }
+  if (rate.requests ?? rate.tokens)
+    throw new PawlError('input', "Harbor's containers cannot share a rate limit. Lower --concurrency instead.")
   const { openHarbor } = await import('../eval/harbor/executor.js')
   return openHarbor({ env: process.env, config, specOf }, signal)
 }

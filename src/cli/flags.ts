@@ -70,13 +70,27 @@ export interface ModelFlags {
   price?: Price
 }
 
-const EXECUTORS = ['local', 'harbor'] as const
-export type ExecutorChoice = (typeof EXECUTORS)[number]
+export const isRedis = (executor = ''): boolean => /^rediss?:\/\//.test(executor)
+
+export function redisUrl(text: string): string {
+  const url = URL.parse(text)
+  if (url?.hostname && isRedis(url.href) && /^\/?\d*$/.test(url.pathname)) return url.href
+  throw new InvalidArgumentError('Give an address such as redis://HOST:6379, with /N after it for another database.')
+}
+
+function executor(text: string): string {
+  const name = spelledAs(text, ['local', 'harbor'])
+  if (name || /^redis/i.test(text)) return name ?? redisUrl(text)
+  throw new InvalidArgumentError('Give local, harbor, or an address such as redis://HOST:6379.')
+}
 
 export const SUITE_HELP = 'a YAML, CSV or JSON Lines file, a folder of Harbor tasks, file-ops or terminal'
 
 export interface TrialFlags extends CommonFlags {
-  executor?: ExecutorChoice
+  /** `local`, `harbor`, or the address of Redis. */
+  executor?: string
+  requestsPerMinute?: number
+  tokensPerMinute?: number
   harborConfig?: string
   concurrency: number
   seed: number
@@ -114,13 +128,19 @@ export function trialFlags(command: Command): void {
   sandboxFlag(command)
   command
     .option(
-      '--executor <name>',
-      "where trials run: local, or harbor for Harbor's containers",
-      oneOf(EXECUTORS),
+      '--executor <where>',
+      "where trials run: local, harbor for Harbor's containers, or redis://HOST for workers",
+      executor,
       'local',
     )
     .option('--harbor-config <file>', "Harbor's own trial settings, such as the kind of environment")
     .option('--concurrency <n>', 'trials at once', integer(1, 1024), 4)
+    .option(
+      '--requests-per-minute <n>',
+      "the provider's limit for each model, kept by all workers together",
+      integer(1),
+    )
+    .option('--tokens-per-minute <n>', 'the same, in tokens', integer(1))
     .option('--seed <n>', 'another seed runs fresh trials; the same one resumes', integer(0, 2 ** 31 - 1), 1)
     .option('--max-rollouts <n>', 'budget in trials', integer(1))
     .option('--max-tokens <n>', 'budget in tokens', integer(1))

@@ -17,6 +17,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['evolve', async () => (await import('./commands/evolve.js')).addEvolve],
   ['plan', async () => (await import('./commands/plan.js')).addPlan],
   ['mine', async () => (await import('./commands/mine.js')).addMine],
+  ['worker', async () => (await import('./commands/worker.js')).addWorker],
   ['lineage', async () => (await import('./commands/lineage.js')).addLineage],
   ['suite', async () => (await import('./commands/suite.js')).addSuite],
   ['atif', async () => (await import('./commands/atif.js')).addAtif],

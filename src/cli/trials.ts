@@ -8,7 +8,7 @@ import { PawlError } from '../kernel/errors.js'
 import type { Model } from '../models/model.js'
 import type { Backend } from '../sandbox/workspace.js'
 import { openExecutor } from './executors.js'
-import type { CommonFlags, TrialFlags } from './flags.js'
+import { type CommonFlags, isRedis, type TrialFlags } from './flags.js'
 import type { TrialProgress } from './progress.js'
 import type { Runtime } from './runtime.js'
 import { note } from './terminal.js'
@@ -49,16 +49,19 @@ export async function chooseBackend(
 ): Promise<Backend> {
   const { host } = runtime
   const inHarborFormat = suite.tasks.some(({ harbor }) => harbor)
+  // When trials run elsewhere, only miners and proposers work here, so the machine need not have bubblewrap.
+  const forHelpers = (): Promise<Backend> => host.sandboxes.choose({ requested: 'virtual', needsShell: true })
   if (flags.executor === 'harbor') {
     if (!inHarborFormat)
       throw new PawlError('input', `--executor harbor needs a folder of Harbor tasks, and ${suite.name} is none.`)
-    // Only miners and proposers work here, so the machine need not have bubblewrap.
-    return host.sandboxes.choose({ requested: flags.sandbox, preferred: 'virtual', needsShell: true })
+    return forHelpers()
   }
-  if (inHarborFormat) {
-    checkStandIn(suite.tasks)
-    return chooseStandIn(runtime, flags)
+  if (inHarborFormat) checkStandIn(suite.tasks)
+  if (isRedis(flags.executor)) {
+    if (inHarborFormat) note(STAND_IN_NOTE)
+    return forHelpers()
   }
+  if (inHarborFormat) return chooseStandIn(runtime, flags)
   const runsCommands = harnesses.some(needsShell) || suite.tasks.some(({ expect }) => expect.command)
   return host.sandboxes.choose({ requested: flags.sandbox, preferred: suite.sandbox, needsShell: runsCommands })
 }
@@ -84,7 +87,7 @@ export async function withRunner<T>(
       `--max-cost needs the price of ${unpriced.id}. Give it with --price IN,OUT, or --proposer-price for a proposer.`,
     )
   }
-  const executor = await openExecutor(runtime, flags, models)
+  const executor = await openExecutor(runtime, flags, suite, models)
   const budget = new Budget(limitsOf(flags))
   const runner = new TrialRunner({
     ...runtime,

@@ -1,7 +1,9 @@
 // Where a trial runs. The runner keeps the keys, the store, the budget and the concurrency.
+import { PawlError } from '../kernel/errors.js'
 import type { Price } from '../models/model.js'
-import type { SessionLog } from '../session/events.js'
-import type { SessionStore } from '../session/session.js'
+import { localLedger, type Pace, paced } from '../models/pace.js'
+import type { SessionEvent, SessionLog } from '../session/events.js'
+import type { Session, SessionStore } from '../session/session.js'
 import type { Task } from './suite/suite.js'
 import { type Meter, runTrial, type Stage, type Trial, type TrialSetup } from './trial.js'
 
@@ -13,6 +15,8 @@ export interface TrialJob extends TrialSetup {
 export interface Executor {
   /** Only for one whose trials do not run on the stage's back end. It goes into their keys, and its name into scores. */
   sandbox?: { name: Trial['sandbox']; identity: unknown }
+  /** The rate limits that its trials keep to, for a campaign's other requests to share. */
+  pace?: Pace
   /**
    * Resolves once the trial's session is in the stage's store. It charges the meter with all that was spent, also when
    * it rejects: with an `infrastructure` error for a trial without a score, or with the reason of an aborted signal.
@@ -29,24 +33,51 @@ export interface ModelSpec {
   price?: Price
 }
 
-export const inProcess: Executor = { run: runTrial }
+/** The share of its time that a trial may lose to rate limits, and still be scored for running out of it. */
+const FAIR_WAIT = 0.1
+
+export function inProcess(pace: Pace = { ledger: localLedger(), rate: {} }): Executor {
+  return {
+    pace,
+    async run(stage, job, meter, signal) {
+      const model = paced(job.model, pace)
+      const trial = await runTrial(stage, { ...job, model }, meter, signal)
+      if (trial.status !== 'time-limit' || model.waitedMs() <= trial.ms * FAIR_WAIT) return trial
+      throw new PawlError(
+        'infrastructure',
+        `A trial ran out of time after waiting for the rate limit of ${model.id}. Lower --concurrency.`,
+      )
+    },
+  }
+}
+
+const namesChild = (event: SessionEvent): event is Extract<SessionEvent, { type: `agent/${string}` }> =>
+  ['agent/start', 'agent/usage', 'agent/end'].includes(event.type)
 
 /** Stores the logs of a trial that ran elsewhere, its own first and then its sub-agents'. Returns its new session's id. */
 export function adoptLogs(store: SessionStore, task: Task, logs: [SessionLog, ...SessionLog[]]): string {
-  const copies = logs.map(({ header: { id, kind, title }, events }, index) => {
-    const about = index === 0 ? { kind: 'trial' as const, title: `${task.id}: ${task.prompt}` } : { kind, title }
-    return { id, events, session: store.create(about) }
-  })
-  const ids = new Map(copies.map(({ id, session }) => [id, session.header.id]))
+  const copies = new Map<string, Session>()
+  const renamed = (id: string): string => copies.get(id)?.header.id ?? id
+  const [own, ...others] = logs
   try {
-    for (const { events, session } of copies) {
+    copies.set(own.header.id, store.create({ kind: 'trial', title: `${task.id}: ${task.prompt}` }))
+    // Oldest first, so that a parent has its new id before its child names it.
+    for (const { header } of others.toSorted((a, b) => a.header.createdAt.localeCompare(b.header.createdAt))) {
+      const { id, kind, title, parent, origin } = header
+      const links = {
+        parent: parent && renamed(parent),
+        origin: origin && { ...origin, session: renamed(origin.session) },
+      }
+      copies.set(id, store.create({ kind, title, ...links }))
+    }
+    for (const { header, events } of logs) {
       for (const event of events) {
-        if (event.type !== 'agent/usage') session.append(event)
-        else session.append({ ...event, data: { ...event.data, session: ids.get(event.data.session) ?? '' } })
+        const data = namesChild(event) ? { ...event.data, session: renamed(event.data.session) } : event.data
+        copies.get(header.id)?.append({ ...event, data } as SessionEvent)
       }
     }
   } finally {
-    for (const { session } of copies) session.close()
+    for (const session of copies.values()) session.close()
   }
-  return ids.get(logs[0].header.id) as string
+  return renamed(own.header.id)
 }

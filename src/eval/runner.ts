@@ -47,6 +47,7 @@ export function identityOf({ id, origin, contextWindow }: Model): object {
 /** Runs each trial once: it pays the budget, keeps to the concurrency, and stores every score as it comes. */
 export class TrialRunner {
   reused = 0
+  readonly executor: Executor
   private readonly store: RecordStore<Trial>
   private readonly known = new Map<string, Promise<Trial>>()
   private readonly queues = new Map<Model, LimitFunction>()
@@ -55,6 +56,7 @@ export class TrialRunner {
   private readonly closing = new AbortController()
 
   constructor(readonly options: RunnerOptions) {
+    this.executor = options.executor ?? inProcess()
     this.store = new RecordStore(join(options.home, 'trials'), TRIAL_VERSION)
   }
 
@@ -65,7 +67,7 @@ export class TrialRunner {
 
   /** Where the trials run, as it is recorded with every score. */
   get sandbox(): Trial['sandbox'] {
-    return this.options.executor?.sandbox?.name ?? this.options.backend.name
+    return this.executor.sandbox?.name ?? this.options.backend.name
   }
 
   /**
@@ -113,7 +115,7 @@ export class TrialRunner {
   }
 
   private keyOf(spec: TrialSpec): string {
-    const { backend, suite, executor } = this.options
+    const { backend, suite } = this.options
     return hashOf({
       pawl: PAWL_VERSION,
       harness: spec.harness.hash,
@@ -121,7 +123,7 @@ export class TrialRunner {
       temperature: spec.temperature,
       task: substanceOf(spec.task),
       verifier: VERIFIER_VERSION,
-      sandbox: executor?.sandbox ?? { backend: backend.name, network: suite.network },
+      sandbox: this.executor.sandbox?.identity ?? { backend: backend.name, network: suite.network },
       sample: this.repeatsItself(spec) ? null : spec.sample,
     })
   }
@@ -147,13 +149,13 @@ export class TrialRunner {
 
   private async execute(key: string, spec: TrialSpec, signal: AbortSignal): Promise<Trial> {
     const { harness, model, task, temperature } = spec
-    const { executor = inProcess, budget } = this.options
+    const { budget } = this.options
     const settings = {
       ...(temperature !== undefined && { temperature }),
       ...(model.embedded && { seed: seedOf(key) }),
     }
     try {
-      const trial = await executor.run(this.options, { key, harness, model, task, settings }, budget, signal)
+      const trial = await this.executor.run(this.options, { key, harness, model, task, settings }, budget, signal)
       this.store.put(key, trial)
       return trial
     } catch (error) {

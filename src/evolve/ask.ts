@@ -8,6 +8,7 @@ import { PawlError } from '../kernel/errors.js'
 import { hashOf } from '../kernel/hash.js'
 import { RecordStore } from '../kernel/records.js'
 import type { Model } from '../models/model.js'
+import { paced } from '../models/pace.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { Usage } from '../session/messages.js'
 
@@ -95,7 +96,8 @@ export async function ask({ runner, harness, model }: Helper, question: Question
     for (const [path, content] of Object.entries(files ?? {})) await workspace.files.write(path, content)
     const session = host.sessions.create({ kind: 'proposer', title: harness.name })
     const settings = { replySchema, ...(model.embedded && { seed, maxOutputTokens: shortReplyTokens }) }
-    const agent = { harness, model, workspace, session, settings, limits }
+    const { pace } = runner.executor
+    const agent = { harness, model: pace ? paced(model, pace) : model, workspace, session, settings, limits }
     const { answer, status, usage } = await runTurn(host, agent, prompt, budget, signal)
     await workspace.stopShell()
     const left = await collect?.(workspace)

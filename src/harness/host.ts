@@ -29,7 +29,7 @@ export function modelCache(home: string): string {
 /** Shorter ones are stand-ins, such as "EMPTY", and would be found in ordinary text. */
 const SHORTEST_KEY = 16
 
-function keysIn(env: Environment): Secrets {
+export function keysIn(env: Environment): Secrets {
   const keys = [...VENDORS.map(({ keyVariable }) => keyVariable), 'HF_TOKEN'].map(
     (name) => [name, env[name]?.trim() ?? ''] as const,
   )

@@ -21,7 +21,7 @@ const BACKOFF: Partial<Record<ModelFailure, number[]>> = {
   unreachable: [400, 800],
 }
 
-const MAX_RETRY_AFTER_MS = 120_000
+export const MAX_RETRY_AFTER_MS = 120_000
 
 export async function generateWithRetries(model: Model, request: Request, options: RetryOptions): Promise<Reply> {
   const { onRetry, ...generateOptions } = options

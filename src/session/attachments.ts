@@ -17,10 +17,12 @@ declare module '../kernel/plugin.js' {
   }
 }
 
+export const attachmentHash = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex')
+
 export function attachmentsIn(folder: string): Plugin {
   const attachments: Attachments = {
     put(bytes) {
-      const hash = createHash('sha256').update(bytes).digest('hex')
+      const hash = attachmentHash(bytes)
       if (!existsSync(join(folder, hash))) writeWhole(join(folder, hash), bytes)
       return hash
     },

@@ -16,8 +16,8 @@ const CHARACTERS_PER_TOKEN = 4
 /** A count that is missing or zero is estimated, so that token and cost limits hold on every server. */
 export function usageOf(reported: LanguageModelV3Usage, { request, reply, vendor, price }: Exchange): Usage {
   const { inputTokens, outputTokens, raw } = reported
-  const input = amount(inputTokens.total) || estimate([request.system, request.tools, request.messages])
-  const output = amount(outputTokens.total) || estimate([reply.content, reply.reasoning, reply.toolCalls])
+  const input = amount(inputTokens.total) || estimatedTokens([request.system, request.tools, request.messages])
+  const output = amount(outputTokens.total) || estimatedTokens([reply.content, reply.reasoning, reply.toolCalls])
   // DeepSeek has its own name for cache hits.
   const cached = Math.min(input, amount(inputTokens.cacheRead) || amount(raw?.prompt_cache_hit_tokens) || 0)
   const tokens = { input, cached, output }
@@ -33,6 +33,6 @@ function amount(value: unknown): number | undefined {
   return typeof value === 'number' && value >= 0 ? value : undefined
 }
 
-function estimate(value: unknown): number {
+export function estimatedTokens(value: unknown): number {
   return Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN)
 }
