@@ -8,17 +8,25 @@ export interface ScriptedServer {
   close(): void
 }
 
-/** A chat-completions server on loopback. `script` gets each request's body, and gives the commands to call, or none to finish. */
-export async function scriptedServer(script: (body: string) => string[]): Promise<ScriptedServer> {
+/** A string is a command for `bash`. */
+export type ScriptedCall = string | { name: string; arguments: object }
+
+function functionOf(call: ScriptedCall): object {
+  const { name, arguments: input } = typeof call === 'string' ? { name: 'bash', arguments: { command: call } } : call
+  return { name, arguments: JSON.stringify(input) }
+}
+
+/** A chat-completions server on loopback. `script` gets each request's body, and gives the calls to make, or none to finish. */
+export async function scriptedServer(script: (body: string) => ScriptedCall[]): Promise<ScriptedServer> {
   let calls = 0
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => undefined)
     if (body === undefined) return
-    const toolCalls = script(body).map((command, index) => ({
+    const toolCalls = script(body).map((call, index) => ({
       index,
       id: `call_${calls++}`,
       type: 'function',
-      function: { name: 'bash', arguments: JSON.stringify({ command }) },
+      function: functionOf(call),
     }))
     const [delta, finish] =
       toolCalls.length > 0 ? [{ tool_calls: toolCalls }, 'tool_calls'] : [{ content: 'done' }, 'stop']
