@@ -3,10 +3,11 @@
 import assert from 'node:assert/strict'
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { packagePath } from '../src/kernel/files.js'
+import { peakMegabytes } from './memory.js'
 import { scriptedServer } from './scripted-server.js'
 import { countAndSeed, median, printHeader, printRow } from './table.js'
 
@@ -48,13 +49,6 @@ const AGENTS = {
     join(peers, 'node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js'),
     ...'--mode json --no-session --offline --approve --model bench/scripted go'.split(' '),
   ],
-}
-
-/** Each process's own peak, added up over it and all under it. */
-function peakMegabytes(pid: number | string): number {
-  const own = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []
-  return children.reduce((total, child) => total + peakMegabytes(child), own)
 }
 
 interface Measures {

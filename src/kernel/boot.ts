@@ -1,4 +1,4 @@
-import type { Fiber } from '@deepseek-ai/cordis'
+import { type Fiber, symbols } from '@deepseek-ai/cordis'
 import { messageOf, PawlError } from './errors.js'
 import { Context, type Plugin } from './plugin.js'
 
@@ -23,27 +23,44 @@ export interface Scope {
 }
 
 /**
+ * Offers one of the parent's services in another context, for as long as the parent has it. Its dependents there
+ * stop before it closes, as the parent's own do.
+ */
+function lend(name: string, parent: Context, child: Context): Fiber {
+  const apply = (ctx: Context): void => {
+    const service = ctx.get(name)
+    ctx.effect(() => child.provide(name, service?.[symbols.original] ?? service))
+  }
+  return parent.plugin({ name: `lend ${name}`, inject: [name], apply })
+}
+
+/**
  * Starts plugins in a scope of their own: they see the parent's services, and what they provide stays inside.
  * Cordis lets a plugin wait silently for a service that never comes; here that fails the boot.
  * A `lenient` boot goes on past such faults, so that `states` can show them all.
  */
-export async function boot(
-  plugins: Plugin[],
-  parent: Context = new Context(),
-  { lenient = false } = {},
-): Promise<Scope> {
+export async function boot(plugins: Plugin[], parent?: Context, { lenient = false } = {}): Promise<Scope> {
   const provided = new Set(plugins.flatMap((plugin) => plugin.provide ?? []))
-  const ctx = [...provided].reduce((outer, service) => outer.isolate(service), parent)
+  // A root of its own, since at each change Cordis visits every plugin under a root: 64 agents would cost 64² times one.
+  const ctx = new Context()
+  const lent = new Map<string, Fiber>()
   const running = new Map<Plugin, Fiber>()
   const failures = new Map<Plugin, string>()
   const missing = ({ inject = [] }: Plugin): string[] => inject.filter((need) => !ctx.get(need))
 
+  function borrow(names: string[]): void {
+    for (const name of names)
+      if (parent && !provided.has(name) && !lent.has(name)) lent.set(name, lend(name, parent, ctx))
+  }
+
   function start(plugin: Plugin): void {
+    borrow(plugin.inject ?? [])
     // Cordis keys a plugin by its function and would share one name between all plugins that use it.
     running.set(plugin, ctx.plugin({ ...plugin, apply: (inner: Context) => plugin.apply(inner) }))
   }
 
   async function settle(): Promise<void> {
+    await Promise.all([...lent.values()].map((fiber) => fiber.await()))
     do {
       for (const [plugin, fiber] of running) {
         await fiber.await().catch((cause: unknown) => {
@@ -88,10 +105,16 @@ export async function boot(
           error,
         }
       }),
-    close: () => stop([...running.keys()]),
+    async close() {
+      await stop([...running.keys()])
+      await Promise.all([...lent.values()].map((fiber) => fiber.dispose()))
+    },
   }
 
   try {
+    borrow(Object.entries(parent?.reflect.props ?? {}).flatMap(([name, { type }]) => (type === 'service' ? name : [])))
+    // So that a plugin finds them with `get`, too.
+    await settle()
     plugins.forEach(start)
     await settle()
     const stuck = scope.waiting().map(({ plugin, services }) => {

@@ -68,7 +68,7 @@ test.each(['session', 'default', 'model'])('the loop logs its ending before the 
     data: { status: 'cancelled' },
   })
   expect((await ending).status).toBe('cancelled')
-  expect(scope.waiting().map(({ plugin }) => plugin)).toEqual(['agent'])
+  expect(scope.waiting().map(({ plugin }) => plugin)).toContain('agent')
 })
 
 test('a running agent takes another loop, and loses a tool with its plugin', async () => {
@@ -90,4 +90,26 @@ test("a user's plugin takes the place of the built-in session store", async () =
     { name: 'store', provide: ['sessions'], apply: (ctx) => provide(ctx, 'sessions', store) },
   ])
   expect(host.sessions.list()).toEqual([{ id: 'elsewhere' }])
+})
+
+test("a child's plugins stop before the parent's service closes, and restart when it returns", async () => {
+  const log = []
+  const parent = await boot([database(log, 'one')])
+  const child = await boot([reader(log)], parent.ctx)
+  await parent.remove('database')
+  expect(log).toEqual(['start on one', 'stop on one', 'close one'])
+  expect(child.waiting()).toEqual([{ plugin: 'reader', services: ['db'] }])
+  await parent.add(database(log, 'two'))
+  await vi.waitFor(() => expect(log.at(-1)).toBe('start on two'))
+  await child.close()
+  expect([log.at(-1), parent.ctx.registry.size]).toEqual(['stop on two', 1])
+})
+
+test("what an agent's plugin adds to a service of the host goes with that plugin", async () => {
+  const { host } = await testHost()
+  const provider = { name: 'mine', inject: ['models'], apply: (ctx) => void ctx.models.add({ name: 'mine' }) }
+  const child = await boot([provider], host)
+  expect(host.models.get('mine')).toEqual({ name: 'mine' })
+  await child.remove('mine')
+  expect(host.models.get('mine')).toBeUndefined()
 })

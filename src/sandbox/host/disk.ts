@@ -1,4 +1,4 @@
-import { constants } from 'node:fs'
+import { constants, lstatSync } from 'node:fs'
 import { chmod, lstat, mkdir, mkdtemp, readdir, readFile, readlink, realpath, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join, relative } from 'node:path'
@@ -11,11 +11,13 @@ const WARY = O_NOFOLLOW | O_NONBLOCK
 
 export async function entryAt(path: string): Promise<Entry | undefined> {
   try {
-    const stats = await lstat(path)
+    // There is one for each part of each path, and a trip to the thread pool costs far more than the call.
+    const stats = lstatSync(path, { throwIfNoEntry: false })
+    if (!stats) return undefined
     const kind = stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : 'other'
     return { kind, size: stats.size }
   } catch (error) {
-    if (systemCodeOf(error) === 'ENOENT' || systemCodeOf(error) === 'ENOTDIR') return undefined
+    if (systemCodeOf(error) === 'ENOTDIR') return undefined
     throw error
   }
 }
