@@ -6,4 +6,3 @@ export function peakMegabytes(pid: number | string): number {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []
   return children.reduce((total, child) => total + peakMegabytes(child), own)
 }
-

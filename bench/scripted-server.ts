@@ -8,6 +8,8 @@ export interface ScriptedServer {
   close(): void
 }
 
+const ENVELOPE = { id: 'reply', object: 'chat.completion.chunk', created: 0, model: 'scripted' }
+
 /** A string is a command for `bash`. */
 export type ScriptedCall = string | { name: string; arguments: object }
 
@@ -17,12 +19,14 @@ function functionOf(call: ScriptedCall): object {
 }
 
 /** A chat-completions server on loopback. `script` gets each request's body, and gives the calls to make, or none to finish. */
-export async function scriptedServer(script: (body: string) => ScriptedCall[]): Promise<ScriptedServer> {
+export async function scriptedServer(
+  script: (body: string) => ScriptedCall[] | Promise<ScriptedCall[]>,
+): Promise<ScriptedServer> {
   let calls = 0
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => undefined)
     if (body === undefined) return
-    const toolCalls = script(body).map((call, index) => ({
+    const toolCalls = (await script(body)).map((call, index) => ({
       index,
       id: `call_${calls++}`,
       type: 'function',
@@ -30,13 +34,16 @@ export async function scriptedServer(script: (body: string) => ScriptedCall[]): 
     }))
     const [delta, finish] =
       toolCalls.length > 0 ? [{ tool_calls: toolCalls }, 'tool_calls'] : [{ content: 'done' }, 'stop']
+    const input = Math.ceil(body.length / 4)
     const chunks = [
       { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
       { choices: [{ index: 0, delta: {}, finish_reason: finish }] },
-      { choices: [], usage: { prompt_tokens: Math.ceil(body.length / 4), completion_tokens: 10 } },
+      { choices: [], usage: { prompt_tokens: input, completion_tokens: 10, total_tokens: input + 10 } },
     ]
     response.writeHead(200, { 'content-type': 'text/event-stream' })
-    response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join('')}data: [DONE]\n\n`)
+    response.end(
+      `${chunks.map((chunk) => `data: ${JSON.stringify({ ...ENVELOPE, ...chunk })}\n\n`).join('')}data: [DONE]\n\n`,
+    )
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return {

@@ -53,6 +53,7 @@ def main(trials: int, concurrency: int, url: str) -> None:
         task,
         model="openai-api/bench/scripted",
         model_base_url=url,
+        model_args={"stream": True},
         max_connections=concurrency,
         max_samples=concurrency,
         display="none",

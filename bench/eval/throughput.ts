@@ -31,7 +31,9 @@ const venv = packagePath('node_modules/.cache/pawl-inspect')
 const python = process.env.PYTHON ?? join(venv, 'bin/python')
 if (!process.env.PYTHON && !existsSync(join(venv, 'bin/inspect'))) {
   execFileSync('python3', ['-m', 'venv', venv])
-  execFileSync(python, ['-m', 'pip', 'install', '-qr', packagePath('bench/eval/requirements.txt')], { stdio: [0, 2, 2] })
+  execFileSync(python, ['-m', 'pip', 'install', '-qr', packagePath('bench/eval/requirements.txt')], {
+    stdio: [0, 2, 2],
+  })
 }
 
 function pawl({ trials, concurrency }: Load, url: string, folder: string): string[] {
