@@ -54,6 +54,7 @@ test('each of the five errors is explained, and counted', async () => {
     program("await tools.write({ path: 'a', content: 'x' })\nawait tools.read({ file: 'a' })"),
     program("const text = await tools.read({ path: 'a' })"),
     program("await read('a')"),
+    call('made_up', {}),
   ]
   const { results, folder, json, pawl } = await scriptedRun('ptc', replies)
   expect(results[0]).toMatch(/^Not run.*\nawait tools\.bash\(\{"command":"touch made"\}\)$/)
@@ -64,8 +65,9 @@ test('each of the five errors is explained, and counted', async () => {
   expect(results[3]).toMatch(/It made 2 calls:\n- write\(.*Wrote 1 byte/)
   expect(results[4]).toMatch(/nothing was returned.*\nIt made 1 call:\n- read\(\{"path":"a"\}\) -> x/)
   expect(results[5]).toMatch(/'read' is not defined.*The signature is tools\.read\(/s)
+  expect(results[6]).toMatch(/There is no tool "made_up".*It can call: .*tools\.bash, /)
   const [{ faults, calls, codeCalls }] = (await json('sessions', 'stats')).value
-  expect([calls, codeCalls, ...Object.values(faults).map(({ count }) => count)]).toEqual([6, 3, 1, 1, 1, 2, 1])
+  expect([calls, codeCalls, ...Object.values(faults).map(({ count }) => count)]).toEqual([7, 3, 2, 1, 1, 2, 1])
   expect((await pawl('sessions', 'stats')).stdout).toMatch(/runtime-error +2 +1/)
 })
 

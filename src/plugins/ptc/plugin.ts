@@ -50,11 +50,12 @@ export const ptc: Plugin = {
     }
 
     function refusal({ name, arguments: input }: ToolCall): ToolResult {
-      const code = tools.get(name) ? programFor(name, input) : programFor(sdk()[0]?.name ?? 'name', {})
       const advice = tools.get(name)
-        ? 'Tools are called from a program. Send this to'
-        : `There is no tool "${name}". Send a program such as this to`
-      return { content: `Not run. ${advice} ${RUN_CODE} as "code":\n${clip(code, MAX_ECHO_CHARACTERS)}`, isError: true }
+        ? `Tools are called from a program. Send this to ${RUN_CODE} as "code":\n${clip(programFor(name, input), MAX_ECHO_CHARACTERS)}`
+        : `There is no tool "${name}". Send ${RUN_CODE} a program as "code". It can call: ${sdk()
+            .map((spec) => `tools.${spec.name}`)
+            .join(', ')}.`
+      return { content: `Not run. ${advice}`, isError: true }
     }
 
     tools.add(
