@@ -26,6 +26,7 @@ import { type ProposerFlags, proposerFlags } from './proposer.js'
 import { limitsOf } from './trials.js'
 
 const SELECTORS = { bundles, each: eachEdit }
+const OUTSIDE_SURFACES: Surface[] = ['rules', 'skills']
 const ROUNDS = { unbudgeted: 3, most: 1000 }
 
 export interface CampaignFlags extends ModelFlags, ProposerFlags, TrialFlags, GateFlags {
@@ -125,7 +126,15 @@ export function choicesOf(flags: CampaignFlags): Choices {
   const names = flags.method ?? [DEFAULT_METHOD]
   checkMethodFlags(names, flags)
   const chosen = names.map((name) => methods.get(name) as Method)
-  const locked = flags.lock ?? []
+  const lacking = flags.agent === undefined ? [] : SURFACES.filter((surface) => !OUTSIDE_SURFACES.includes(surface))
+  const locked = [...new Set([...(flags.lock ?? []), ...lacking])]
+  const idle = chosen.find(({ proposers }) => proposers.every((proposer) => isLockedOut(proposer, lacking)))
+  if (idle) {
+    throw new PawlError(
+      'input',
+      `With --agent only rules and skills can change, and the method "${idle.name}" edits neither.`,
+    )
+  }
   if (chosen.every(({ proposers }) => proposers.every((proposer) => isLockedOut(proposer, locked)))) {
     throw new PawlError(
       'input',

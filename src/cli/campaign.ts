@@ -7,6 +7,7 @@ import { measurePace, planCampaign } from '../evolve/plan.js'
 import { type CampaignRecord, campaignFolder } from '../evolve/record.js'
 import type { CampaignSpec } from '../evolve/spec.js'
 import { writeFolder } from '../harness/folder.js'
+import type { Harness } from '../harness/harness.js'
 import { PawlError } from '../kernel/errors.js'
 import { writeWhole } from '../kernel/files.js'
 import { campaignText } from '../report/campaign.js'
@@ -16,9 +17,11 @@ import { planText } from '../report/plan.js'
 import { type CampaignFlags, choicesOf, learnsFromPast } from './campaign-flags.js'
 import { SUITE_HELP } from './flags.js'
 import { narrator } from './narrator.js'
+import { loadSubject, namesRepository, openSubjectModel } from './outside.js'
 import { TrialProgress } from './progress.js'
 import { loadHelpers, openProposer } from './proposer.js'
-import { checkHarnessOut, checkWritable, loadHarness, openModel, type Runtime } from './runtime.js'
+import { checkRepositoryOut, deliver } from './repository-out.js'
+import { checkHarnessOut, checkWritable, type Runtime } from './runtime.js'
 import { note, print, printJson } from './terminal.js'
 import { chooseBackend, heldInTasks, withRunner } from './trials.js'
 
@@ -39,6 +42,14 @@ async function showPlan(runner: TrialRunner, spec: CampaignSpec, progress: Trial
   note(`\n${planText(await planCampaign(suite, spec, budget.limits, pace))}`)
 }
 
+function writeHarness({ host: { harnesses } }: Runtime, result: Harness, out: string): string {
+  const earlier = harnesses.holdsCopyOf(out) ? harnesses.load(out).hash : result.hash
+  writeFolder(out, result)
+  if (earlier !== result.hash)
+    note(`\n${out} held another harness. To get it back: pawl lineage checkout ${earlier} FOLDER`)
+  return out
+}
+
 /** Runs a campaign in the terminal: the plan, each trial and verdict as it comes, the report and the result's folder. */
 export async function conductCampaign(
   runtime: Runtime,
@@ -46,18 +57,21 @@ export async function conductCampaign(
   flags: CampaignFlags,
 ): Promise<CampaignRecord> {
   const choices = choicesOf(flags)
-  const start = loadHarness(runtime, flags.harness)
-  const donors = (flags.donor ?? []).map((name) => loadHarness(runtime, name))
+  const start = loadSubject(runtime, flags.harness, flags)
+  const donors = (flags.donor ?? []).map((name) => loadSubject(runtime, name, flags))
   const helpers = loadHelpers(runtime, flags)
   const past = learnsFromPast(choices) ? pastTasks(runtime.host.sessions, resolve(flags.past ?? '.')) : undefined
   const suite = suiteOf(runtime, given, past)
-  checkHarnessOut(runtime, flags.out)
+  // A repository gets its own files back.
+  const line = namesRepository(flags.harness, flags) && flags.agent
+  if (line) checkRepositoryOut(runtime, flags.out, line, start)
+  else checkHarnessOut(runtime, flags.out)
   checkWritable(flags.report, 'file')
   const working = choices.methods
     .flatMap(({ proposers }) => proposers)
     .flatMap(({ roles }) => roles.map((role) => helpers[role]))
   const backend = await chooseBackend(runtime, flags, suite, [start, ...working])
-  const model = await openModel(runtime, flags)
+  const model = await openSubjectModel(runtime, flags)
   const proposer = await openProposer(runtime, flags, model)
   const spec = { ...choices, start, model, proposer, helpers, donors, past }
   const progress = new TrialProgress()
@@ -68,13 +82,11 @@ export async function conductCampaign(
   })
 
   const folder = campaignFolder(runtime.home, record.id)
-  const out = resolve(flags.out ?? join(folder, 'harness'))
+  const spare = join(folder, 'harness')
+  const out = line
+    ? deliver(runtime, result, { line, from: flags.harness, out: flags.out, spare })
+    : writeHarness(runtime, result, resolve(flags.out ?? spare))
   const report = resolve(flags.report ?? join(folder, 'report.html'))
-  const { harnesses } = runtime.host
-  const earlier = harnesses.holdsCopyOf(out) ? harnesses.load(out).hash : result.hash
-  writeFolder(out, result)
-  if (earlier !== result.hash)
-    note(`\n${out} held another harness. To get it back: pawl lineage checkout ${earlier} FOLDER`)
   writeWhole(report, campaignPage(record))
   const places = lines(`Harness: ${out}`, `Report:  ${report}`, `Lineage: pawl lineage log ${record.id}`)
   if (flags.json) printJson({ ...record, out, report })

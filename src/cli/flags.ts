@@ -75,7 +75,15 @@ export type ExecutorChoice = (typeof EXECUTORS)[number]
 
 export const SUITE_HELP = 'a YAML, CSV or JSON Lines file, a folder of Harbor tasks, file-ops or terminal'
 
-export interface TrialFlags extends CommonFlags {
+export interface AgentFlags {
+  agent?: string
+  agentEnv?: string[]
+  agentFiles?: string[]
+  agentNetwork?: boolean
+  agentVersion?: string
+}
+
+export interface TrialFlags extends CommonFlags, AgentFlags {
   executor?: ExecutorChoice
   harborConfig?: string
   concurrency: number
@@ -110,7 +118,35 @@ export function modelFlags(command: Command, { several = false } = {}): void {
     .option('--price <in,out[,cached]>', 'dollars for a million tokens', price)
 }
 
+function variableName(text: string): string {
+  if (/^[A-Za-z_]\w*$/.test(text)) return text
+  throw new InvalidArgumentError('Give the name alone, and export the variable.')
+}
+
+function agentFlags(command: Command): void {
+  const help = "run claude, codex, pi or a command line in the place of Pawl's agent; the harness then defaults to ."
+  command
+    .addOption(new Option('--agent <agent>', help).conflicts('runs'))
+    .option('--agent-env <names>', 'variables that it gets from your environment', listOf(variableName))
+    .option('--agent-files <path>', 'a file or folder that it needs to read; may be repeated', each)
+    .option('--agent-network', 'give it the network, whatever the tasks say')
+    .option('--agent-version <name>', 'its version; another name runs fresh trials')
+    .hook('preAction', () => {
+      const flags = command.opts()
+      const stray = command.options.find(
+        (option) => option.name().startsWith('agent-') && option.attributeName() in flags,
+      )
+      if (flags.agent === undefined && stray) command.error(`error: ${stray.long} has no effect without --agent`)
+      if (flags.agent === undefined) return
+      if (flags.executor === 'harbor') {
+        command.error("error: --agent does not go with --executor harbor, whose containers run only Pawl's own agent")
+      }
+      if (command.getOptionValueSource('harness') === 'default') command.setOptionValue('harness', '.')
+    })
+}
+
 export function trialFlags(command: Command): void {
+  agentFlags(command)
   sandboxFlag(command)
   command
     .option(

@@ -1,8 +1,10 @@
 // The model and the harnesses that mine, propose and judge.
 
 import { type Command, InvalidArgumentError } from 'commander'
+import { OWN_MODEL } from '../eval/outside/executor.js'
 import { ROLES, type Role } from '../evolve/ask.js'
 import type { Harness } from '../harness/harness.js'
+import { PawlError } from '../kernel/errors.js'
 import type { Model, Price } from '../models/model.js'
 import { integer, type ModelFlags, oneOf, price } from './flags.js'
 import { loadHarness, openModel, type Runtime } from './runtime.js'
@@ -32,10 +34,13 @@ export function proposerFlags(command: Command): void {
 
 export function openProposer(
   runtime: Runtime,
-  flags: ProposerFlags & ModelFlags,
+  flags: ProposerFlags & ModelFlags & { labels?: boolean },
   model: Model,
 ): Promise<Model> | Model {
   const { proposerModel: id, proposerContextWindow: contextWindow, proposerPrice: price } = flags
+  if (id === undefined && model === OWN_MODEL && flags.labels !== false) {
+    throw new PawlError('input', 'Mining and proposing need a model. Give --model, or --proposer-model for them alone.')
+  }
   if (id === undefined) return model
   const sameProvider = id.split('/')[0] === model.id.split('/')[0]
   const baseUrl = flags.proposerBaseUrl ?? (sameProvider ? flags.baseUrl : undefined)

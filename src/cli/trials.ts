@@ -9,6 +9,7 @@ import type { Model } from '../models/model.js'
 import type { Backend } from '../sandbox/workspace.js'
 import { openExecutor } from './executors.js'
 import type { CommonFlags, TrialFlags } from './flags.js'
+import { chooseAgentBackend } from './outside.js'
 import type { TrialProgress } from './progress.js'
 import type { Runtime } from './runtime.js'
 import { note } from './terminal.js'
@@ -43,7 +44,7 @@ export async function chooseStandIn({ host }: Runtime, { sandbox }: CommonFlags)
 
 export async function chooseBackend(
   runtime: Runtime,
-  flags: CommonFlags & Pick<TrialFlags, 'executor'>,
+  flags: CommonFlags & Pick<TrialFlags, 'executor' | 'agent'>,
   suite: Suite,
   harnesses: Harness[],
 ): Promise<Backend> {
@@ -59,6 +60,7 @@ export async function chooseBackend(
     checkStandIn(suite.tasks)
     return chooseStandIn(runtime, flags)
   }
+  if (flags.agent !== undefined) return chooseAgentBackend(runtime, flags)
   const runsCommands = harnesses.some(needsShell) || suite.tasks.some(({ expect }) => expect.command)
   return host.sandboxes.choose({ requested: flags.sandbox, preferred: suite.sandbox, needsShell: runsCommands })
 }
@@ -92,6 +94,7 @@ export async function withRunner<T>(
     backend,
     budget,
     executor,
+    agent: executor.agent,
     concurrency: flags.concurrency,
     onOutcome: progress.show,
   })

@@ -1,6 +1,7 @@
 import type { Harness } from '../harness/harness.js'
 import type { Model } from '../models/model.js'
 import { BudgetSpent } from './budget.js'
+import type { AgentIdentity } from './outside/subject.js'
 import { type Counts, countsOf, type Difference, difference, reliability, type Tally, tally } from './results.js'
 import type { Outcome, TrialRunner, TrialSpec } from './runner.js'
 import { type Task, unseenKinds } from './suite/suite.js'
@@ -27,6 +28,7 @@ export interface SubjectResult extends Tally {
 
 export interface Evaluation {
   suite: string
+  agent?: AgentIdentity
   repeats: number
   results: SubjectResult[]
   /** Why some trials were not run. */
@@ -62,7 +64,7 @@ export async function evaluate(
   runner: TrialRunner,
   { subjects, tasks, repeats, seed }: { subjects: Subject[]; tasks: Task[]; repeats: number; seed: number },
 ): Promise<Evaluation> {
-  const { suite } = runner.options
+  const { suite, agent } = runner.options
   const batches = await Promise.all(
     subjects.map((subject, index) => {
       // A harness set against itself shows the noise, so each copy needs trials of its own.
@@ -88,5 +90,11 @@ export async function evaluate(
       ...own,
     }
   })
-  return { suite: suite.name, repeats, results, stopped: batches.find(({ stopped }) => stopped)?.stopped?.message }
+  return {
+    suite: suite.name,
+    agent,
+    repeats,
+    results,
+    stopped: batches.find(({ stopped }) => stopped)?.stopped?.message,
+  }
 }

@@ -3,6 +3,8 @@ import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join, relative } from 'node:path'
+import type { Agent } from '../eval/outside/agents/agent.js'
+import { readRepository, writeRepository } from '../eval/outside/repository.js'
 import { readFolder, writeFolder } from '../harness/folder.js'
 import type { Harness } from '../harness/harness.js'
 import type { HarnessLibrary } from '../harness/library.js'
@@ -13,6 +15,8 @@ export interface Export {
   /** Where the harness lives, or is to live, in a git working tree. */
   folder: string
   branch: string
+  /** Keeps the harness as this agent's own files. */
+  agent?: Agent
   start: Harness
   steps: { harness: Harness; message: string }[]
 }
@@ -27,7 +31,7 @@ function git(cwd: string, args: string[], input?: string): string {
 }
 
 /** Commits the steps to a new branch off HEAD, in a working tree of its own. Returns the commits' ids. */
-export function exportSteps({ harnesses, folder, branch, start, steps }: Export): string[] {
+export function exportSteps({ harnesses, folder, branch, agent, start, steps }: Export): string[] {
   let within = folder
   while (!existsSync(within)) within = dirname(within)
   const path = join(git(within, ['rev-parse', '--show-prefix']), relative(within, folder))
@@ -38,16 +42,23 @@ export function exportSteps({ harnesses, folder, branch, start, steps }: Export)
   const copy = join(tree, path)
 
   function commit({ harness, message }: Export['steps'][number]): string[] {
-    writeFolder(copy, harness)
+    if (agent) writeRepository(copy, harness, agent)
+    else writeFolder(copy, harness)
     git(tree, ['add', '--all', '--force', '--', copy])
     if (!git(tree, ['status', '--porcelain'])) return []
     git(tree, ['commit', '--quiet', '--file=-'], message.replaceAll('\0', ''))
     return [git(tree, ['rev-parse', 'HEAD'])]
   }
 
+  function hashAtHead(): string | undefined {
+    if (!agent) return existsSync(copy) && readFolder(copy).size > 0 ? harnesses.load(copy).hash : undefined
+    const { files, hash } = readRepository(copy, agent).harness
+    return files.size > 0 ? hash : undefined
+  }
+
   git(within, ['worktree', 'add', '--quiet', '--detach', tree, 'HEAD'])
   try {
-    if (existsSync(copy) && readFolder(copy).size > 0 && harnesses.load(copy).hash !== start.hash) {
+    if (![undefined, start.hash].includes(hashAtHead())) {
       const advice = 'so the branch would undo changes. Commit the start harness there, or name a new folder'
       throw new PawlError('input', `At HEAD, ${folder} is not the harness that the campaign started from, ${advice}.`)
     }

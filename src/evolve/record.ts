@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { AgentIdentity } from '../eval/outside/subject.js'
 import type { Trial } from '../eval/trial.js'
 import { PawlError } from '../kernel/errors.js'
 import { writeWhole } from '../kernel/files.js'
@@ -17,6 +18,8 @@ export interface CampaignRecord {
   /** When it was last written. */
   savedAt: string
   suite: string
+  /** The outside agent that was measured, if it was not Pawl's own. */
+  agent?: AgentIdentity
   model: string
   proposer: string
   sandbox: Trial['sandbox']

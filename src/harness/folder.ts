@@ -10,7 +10,7 @@ const MAX_FILES = 2000
 const MAX_FILE_BYTES = 4 * 2 ** 20
 const MAX_DEPTH = 8
 
-function pathsUnder(root: string, path: string, found: string[]): void {
+export function pathsUnder(root: string, path: string, found: string[]): void {
   const stats = statSync(join(root, path), { throwIfNoEntry: false })
   if (!stats?.isDirectory()) {
     if (found.push(path) <= MAX_FILES) return
@@ -45,15 +45,16 @@ export function readHarnessText(file: string): string {
   return decodeText(readUserFile(file, MAX_FILE_BYTES), file).replace(/\r+\n?/g, '\n')
 }
 
+/** `path` is the file's place in a harness, which says whether it is text. */
+export function readHarnessFile(path: string, file: string): Buffer {
+  const isText =
+    /^harness\.yaml$|\.md$|^plugins\/[^/]+\.sig$/.test(path) ||
+    [EXAMPLE_FILE, PLUGIN_FILE, ISOLATED_FILE].some((kind) => kind.test(path))
+  return isText ? Buffer.from(readHarnessText(file)) : readUserFile(file, MAX_FILE_BYTES)
+}
+
 export function readFolder(root: string): Map<string, Buffer> {
-  const files = [...harnessPaths(root)].map(([path, spelt]): [string, Buffer] => {
-    const file = join(root, spelt)
-    const isText =
-      /^harness\.yaml$|\.md$|^plugins\/[^/]+\.sig$/.test(path) ||
-      [EXAMPLE_FILE, PLUGIN_FILE, ISOLATED_FILE].some((kind) => kind.test(path))
-    return [path, isText ? Buffer.from(readHarnessText(file)) : readUserFile(file, MAX_FILE_BYTES)]
-  })
-  return new Map(files)
+  return new Map([...harnessPaths(root)].map(([path, spelt]) => [path, readHarnessFile(path, join(root, spelt))]))
 }
 
 /** Makes the folder load as this harness. Files that are no part of the format stay. */

@@ -33,6 +33,10 @@ export class HarnessLibrary {
     this.saved.add(harness.hash)
   }
 
+  has(hash: string): boolean {
+    return existsSync(join(this.store, hash))
+  }
+
   /** Whether the folder's harness files are, to the letter, those of a harness that is stored here. */
   holdsCopyOf(folder: string): boolean {
     if (!existsSync(join(folder, 'harness.yaml'))) return false

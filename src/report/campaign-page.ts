@@ -6,7 +6,7 @@ import type { CampaignRecord } from '../evolve/record.js'
 import { conclusion, notes, sealedRows } from './campaign.js'
 import { auditLines, verdictText } from './candidate.js'
 import { type ChartRow, intervalChart } from './charts.js'
-import { listed, passes, percent, points } from './format.js'
+import { listed, passes, percent, points, subjectText } from './format.js'
 import { Markup, markup } from './markup.js'
 
 const STYLE = new Markup(`
@@ -106,7 +106,7 @@ export function campaignPage(record: CampaignRecord): string {
 <title>Pawl campaign on ${suite}</title>
 <style>${STYLE}</style>
 <h1>Campaign on ${suite}</h1>
-<p class="quiet">From ${start.name} (${start.hash}) to ${result}. Model ${model}${proposer !== model && `, proposer ${proposer}`}, gate ${gate}, seed ${seed}, sandbox ${sandbox}.</p>
+<p class="quiet">From ${start.name} (${start.hash}) to ${result}. Model ${subjectText(model, record.agent)}${proposer !== model && `, proposer ${proposer}`}, gate ${gate}, seed ${seed}, sandbox ${sandbox}.</p>
 <p class="lead">${conclusion(record)}</p>
 <ul>${notes(record).map((note) => markup`<li>${note}</li>`)}</ul>
 ${sealedSection(record)}

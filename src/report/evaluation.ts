@@ -3,7 +3,18 @@ import { countsOf, type TaskResult } from '../eval/results.js'
 import { SPLITS } from '../eval/suite/schema.js'
 import { counted, oneLine } from '../kernel/text.js'
 import { tokensOf } from '../session/messages.js'
-import { duration, gainWithInterval, lines, listed, money, paragraphs, passes, percent, table } from './format.js'
+import {
+  duration,
+  gainWithInterval,
+  lines,
+  listed,
+  money,
+  paragraphs,
+  passes,
+  percent,
+  subjectText,
+  table,
+} from './format.js'
 
 const MAX_TASK_ROWS = 30
 
@@ -88,7 +99,10 @@ export function evaluationText(evaluation: Evaluation): string {
   const size = `${counted(results[0]?.tasks.length ?? 0, 'task')}, ${counted(repeats, 'repeat')}`
   return paragraphs(
     taskTable(evaluation, names),
-    lines(`${suite}: ${size}, ${models}, sandbox ${results[0]?.sandbox}`, summaryTable(evaluation, names)),
+    lines(
+      `${suite}: ${size}, ${subjectText(models, evaluation.agent)}, sandbox ${results[0]?.sandbox}`,
+      summaryTable(evaluation, names),
+    ),
     splitTable(evaluation, names),
     lines(...results.map((result, index) => comparison(result, names[index], names[0]))),
     stopped && `Not every trial was run: ${stopped}. The same command with a larger budget goes on from here.`,

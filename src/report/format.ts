@@ -59,3 +59,8 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 export function lines(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n')
 }
+
+/** The model, and the outside agent that used it. */
+export function subjectText(model: string, agent?: { name: string; version: string }): string {
+  return agent ? `${model} in ${agent.name} ${agent.version}` : model
+}

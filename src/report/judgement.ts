@@ -1,11 +1,13 @@
+import type { AgentIdentity } from '../eval/outside/subject.js'
 import type { Judgement } from '../evolve/gate/judge.js'
 import { counted } from '../kernel/text.js'
 import type { Usage } from '../session/messages.js'
-import { gainWithInterval, lines, listed, paragraphs, passes, spending } from './format.js'
+import { gainWithInterval, lines, listed, paragraphs, passes, spending, subjectText } from './format.js'
 import { escapeMarkdown, markup } from './markup.js'
 
 export interface GateReport extends Judgement {
   suite: string
+  agent?: AgentIdentity
   model: string
   sandbox: string
   gate: string
@@ -28,7 +30,7 @@ function factsOf(report: GateReport): string[] {
   return [
     `${candidate.name} (${candidate.hash}) against ${incumbent.name} (${incumbent.hash})`,
     `Gain: ${gainWithInterval(report)}`,
-    `Evidence: ${counted(report.rollouts, 'rollout')} on ${report.suite}, gate ${report.gate}, ${report.model}, sandbox ${report.sandbox}`,
+    `Evidence: ${counted(report.rollouts, 'rollout')} on ${report.suite}, gate ${report.gate}, ${subjectText(report.model, report.agent)}, sandbox ${report.sandbox}`,
     `Spent: ${spending(report.usage)}`,
     ...(tokenRatio === null ? [] : [`The candidate takes ${tokenRatio.toFixed(2)} times the incumbent's tokens`]),
     ...(excluded.length > 0 ? [`No evidence, since they or their group supplied an example: ${listed(excluded)}`] : []),

@@ -72,6 +72,8 @@ function eventText(event: SessionEvent, request: number): string | undefined {
   switch (event.type) {
     case 'turn/start':
       return `-- turn on ${event.data.harness.name} (${event.data.harness.hash}), sandbox ${event.data.sandbox}`
+    case 'outside/agent':
+      return `-- the agent is ${event.data.name} ${event.data.version}`
     case 'turn/end':
       return `-- ${event.data.status}${event.data.error ? `: ${event.data.error}` : ''}`
     case 'snapshot':

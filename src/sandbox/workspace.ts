@@ -78,7 +78,16 @@ export interface StandIn {
   lent?: Record<string, string>
 }
 
+/** More of the host for a shell under bubblewrap. The other back ends confine no program, or run none. */
+export interface Lent {
+  /** Each appears at its own path. What is hidden stays so. */
+  readable: string[]
+  /** Folders, by where they appear. */
+  writable: Record<string, string>
+}
+
 export interface WorkspaceOptions {
+  lent?: Lent
   /** The user's own folder to work in. Without it, the workspace is empty scratch space. */
   folder?: string
   /** Only bubblewrap can be one. */

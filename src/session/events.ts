@@ -68,6 +68,8 @@ export interface EventData {
   /** What the user allowed from here on. */
   permissions: { access: 'read-only' | 'workspace-write' | 'full'; network: boolean }
   approval: { question: string; granted: boolean }
+  /** Another agent did the work, so the log cannot say what its model was sent. If `opaque`, not every call shows. */
+  'outside/agent': { name: string; version: string; opaque: boolean }
   warning: { text: string }
 }
 

@@ -1,4 +1,4 @@
-import type { SessionEvent, Status } from './events.js'
+import type { EventData, SessionEvent, Status } from './events.js'
 import { type Message, sumUsage, type Usage } from './messages.js'
 
 export interface TurnSummary {
@@ -41,6 +41,11 @@ export function askedIn(events: readonly SessionEvent[]): string[] {
 /** The worked examples that the messages now begin with. */
 export function examplesIn(events: readonly SessionEvent[]): Message[] {
   return events.findLast((event) => event.type === 'examples')?.surface?.messages ?? []
+}
+
+/** The agent that did the work, if it was not Pawl's own. */
+export function outsideAgentIn([first]: readonly SessionEvent[]): EventData['outside/agent'] | undefined {
+  return first?.type === 'outside/agent' ? first.data : undefined
 }
 
 /** What an event cost, if anything. */

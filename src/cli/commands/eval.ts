@@ -18,8 +18,9 @@ import {
   type TrialFlags,
   trialFlags,
 } from '../flags.js'
+import { loadSubject, openSubjectModel } from '../outside.js'
 import { TrialProgress } from '../progress.js'
-import { EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
+import { EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
 import { chooseBackend, withRunner } from '../trials.js'
 
@@ -46,14 +47,15 @@ async function run(runtime: Runtime, name: string, flags: EvalFlags): Promise<nu
   const { repeats, seed } = flags
   const suite = loadSuite(name)
   const tasks = chooseTasks(suite, flags)
-  const harnesses = (flags.harness ?? ['standard']).map((harness) => loadHarness(runtime, harness))
+  const names = flags.harness ?? [flags.agent === undefined ? 'standard' : '.']
+  const harnesses = names.map((harness) => loadSubject(runtime, harness, flags))
   const modelIds = flags.model ? [...new Set(flags.model)] : [undefined]
   const total = tasks.length * harnesses.length * modelIds.length * repeats
   if (total > MAX_TRIALS)
     throw new PawlError('input', `That is ${total} trials, and the limit for one eval is ${MAX_TRIALS}.`)
   const backend = await chooseBackend(runtime, flags, { ...suite, tasks }, harnesses)
   const models: Model[] = []
-  for (const model of modelIds) models.push(await openModel(runtime, { ...flags, model }))
+  for (const model of modelIds) models.push(await openSubjectModel(runtime, { ...flags, model }))
   const subjects = models.flatMap((model) => harnesses.map((harness) => ({ harness, model })))
 
   const progress = new TrialProgress(({ spec }) =>
@@ -69,7 +71,8 @@ async function run(runtime: Runtime, name: string, flags: EvalFlags): Promise<nu
   if (
     evaluation.results.some((result) => result.tasks.some(({ split, score }) => split === 'test' && score !== null))
   ) {
-    recordLook({ ...runtime, suite }, [harnesses.map(({ hash }) => hash), models.map(identityOf), seed])
+    const looker = [harnesses.map(({ hash }) => hash), models.map(identityOf), seed]
+    recordLook({ ...runtime, suite }, evaluation.agent ? [...looker, evaluation.agent] : looker)
   }
 
   if (flags.json) printJson(evaluation)

@@ -15,8 +15,9 @@ import {
   type TrialFlags,
   trialFlags,
 } from '../flags.js'
+import { loadSubject, openSubjectModel } from '../outside.js'
 import { TrialProgress } from '../progress.js'
-import { checkWritable, EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
+import { checkWritable, EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
 import { chooseBackend, withRunner } from '../trials.js'
 
@@ -40,10 +41,13 @@ async function run(runtime: Runtime, name: string, flags: Flags): Promise<number
   const stray = flags.target?.find((id) => !tasksIn(suite, 'held-in').some((task) => task.id === id))
   if (stray !== undefined) throw new PawlError('input', `The target "${stray}" is no held-in task of ${suite.name}.`)
   for (const file of [flags.markdown, flags.junit]) checkWritable(file, 'file')
-  const [incumbent, candidate] = [loadHarness(runtime, flags.incumbent), loadHarness(runtime, flags.candidate)]
+  const [incumbent, candidate] = [
+    loadSubject(runtime, flags.incumbent, flags),
+    loadSubject(runtime, flags.candidate, flags),
+  ]
   if (incumbent.hash === candidate.hash) note('Warning: the two harnesses are the same, so any difference is noise.')
   const backend = await chooseBackend(runtime, flags, { ...suite, tasks }, [incumbent, candidate])
-  const model = await openModel(runtime, flags)
+  const model = await openSubjectModel(runtime, flags)
 
   const progress = new TrialProgress(({ spec }) => (spec.harness === candidate ? 'candidate' : 'incumbent'))
   progress.begin('gate')
@@ -66,6 +70,7 @@ async function run(runtime: Runtime, name: string, flags: Flags): Promise<number
       return {
         ...judgement,
         ...{ suite: suite.name, model: model.id, sandbox: runner.sandbox, gate: flags.gate, usage, ms },
+        agent: runner.options.agent,
         incumbent: { name: incumbent.name, hash: incumbent.hash },
         candidate: { name: candidate.name, hash: candidate.hash },
       }

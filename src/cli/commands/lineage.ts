@@ -1,5 +1,7 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
+import { chooseAgent } from '../../eval/outside/agents/agents.js'
+import { writeRepository } from '../../eval/outside/repository.js'
 import { exportSteps } from '../../evolve/git-export.js'
 import { type Candidate, stepsOf } from '../../evolve/lineage.js'
 import { type CampaignRecord, listRecords } from '../../evolve/record.js'
@@ -11,6 +13,7 @@ import { counted } from '../../kernel/text.js'
 import { candidateDetails } from '../../report/candidate.js'
 import { campaignsText, commitMessage, lineageText } from '../../report/lineage.js'
 import { jsonFlag } from '../flags.js'
+import { checkRepositoryOut } from '../repository-out.js'
 import { checkHarnessOut, EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
 
@@ -18,6 +21,7 @@ interface Flags {
   json?: boolean
   campaign?: string
   branch?: string
+  agent?: string
 }
 
 /** What a subcommand prints, as a value and as text. */
@@ -87,8 +91,13 @@ function diff(runtime: Runtime, [first = '', second]: string[], flags: Flags): O
 
 function checkout(runtime: Runtime, [name = '', folder = '']: string[], flags: Flags): Output {
   const harness = harnessOf(runtime, name, flags)
-  checkHarnessOut(runtime, folder)
-  writeFolder(folder, harness)
+  if (flags.agent === undefined) {
+    checkHarnessOut(runtime, folder)
+    writeFolder(folder, harness)
+  } else {
+    checkRepositoryOut(runtime, folder, flags.agent)
+    writeRepository(folder, harness, chooseAgent(flags.agent).agent)
+  }
   return [{ hash: harness.hash, folder: resolve(folder) }, `Wrote ${harness.hash} to ${folder}.`]
 }
 
@@ -106,6 +115,7 @@ function toGit(runtime: Runtime, [folder = '']: string[], flags: Flags): Output 
     harnesses,
     folder: resolve(folder),
     branch,
+    agent: flags.agent === undefined ? undefined : chooseAgent(flags.agent).agent,
     start: harnesses.load(record.start.hash),
     steps,
   })
@@ -125,6 +135,9 @@ export function addLineage(program: Command): void {
   ): Command {
     const command = lineage.command(usage).description(description)
     if (work !== list) command.option('--campaign <id>', 'which campaign (default: the latest)')
+    if (work === checkout || work === toGit) {
+      command.option('--agent <agent>', 'write CLAUDE.md or AGENTS.md, and skills, as that agent keeps them')
+    }
     jsonFlag(command)
     return command.action(() =>
       withRuntime(async (runtime) => {

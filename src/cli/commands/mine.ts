@@ -13,9 +13,10 @@ import { counted } from '../../kernel/text.js'
 import { clustersText } from '../../report/clusters.js'
 import { lines, paragraphs } from '../../report/format.js'
 import { each, integer, type ModelFlags, modelFlags, SUITE_HELP, type TrialFlags, trialFlags } from '../flags.js'
+import { loadSubject, openSubjectModel } from '../outside.js'
 import { TrialProgress } from '../progress.js'
 import { loadHelpers, openProposer, type ProposerFlags, proposerFlags } from '../proposer.js'
-import { EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
+import { EXIT, openModel, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
 import { chooseBackend, heldInTasks, withRunner } from '../trials.js'
 
@@ -58,10 +59,10 @@ function report({ who, about, noun, clusters, ...counts }: Findings, { json }: M
 
 async function mineTrials(runtime: Runtime, suite: Suite, flags: MineFlags): Promise<Findings> {
   const tasks = heldInTasks(suite)
-  const harness = loadHarness(runtime, flags.harness)
+  const harness = loadSubject(runtime, flags.harness, flags)
   const minerHarness = loadHelpers(runtime, flags)['failure-miner']
   const backend = await chooseBackend(runtime, flags, { ...suite, tasks }, [harness])
-  const model = await openModel(runtime, flags)
+  const model = await openSubjectModel(runtime, flags)
   const proposer = await openProposer(runtime, flags, model)
   const progress = new TrialProgress()
   return withRunner(runtime, flags, { suite, backend, models: [model, proposer], progress }, async (runner) => {

@@ -6,18 +6,19 @@ import { planText } from '../../report/plan.js'
 import { PILOT_TRIALS } from '../campaign.js'
 import { type CampaignFlags, campaignFlags, choicesOf, learnsFromPast } from '../campaign-flags.js'
 import { integer, SUITE_HELP } from '../flags.js'
+import { loadSubject, openSubjectModel } from '../outside.js'
 import { TrialProgress } from '../progress.js'
-import { defaultModel, EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
+import { defaultModel, EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
 import { chooseBackend, limitsOf, withRunner } from '../trials.js'
 
 type PlanFlags = CampaignFlags & { pilot: number }
 
 async function pilot(runtime: Runtime, suite: Suite, flags: PlanFlags): Promise<Pace | undefined> {
-  const start = loadHarness(runtime, flags.harness)
-  if (flags.pilot === 0 || !(flags.model ?? defaultModel())) return undefined
+  const start = loadSubject(runtime, flags.harness, flags)
+  if (flags.pilot === 0 || !(flags.model ?? defaultModel() ?? flags.agent)) return undefined
   const backend = await chooseBackend(runtime, flags, suite, [start])
-  const model = await openModel(runtime, flags)
+  const model = await openSubjectModel(runtime, flags)
   return withRunner(runtime, flags, { suite, backend, models: [model], progress: new TrialProgress() }, (runner) =>
     measurePace(runner, { ...flags, start, model }, flags.pilot),
   )

@@ -9,6 +9,7 @@ import { paragraphs } from '../../report/format.js'
 import { textDiff } from '../../report/session.js'
 import type { BackendName, Workspace } from '../../sandbox/workspace.js'
 import type { SessionHeader, SessionLog } from '../../session/events.js'
+import { outsideAgentIn } from '../../session/turns.js'
 import { type CommonFlags, jsonFlag, sandboxFlag } from '../flags.js'
 import { EXIT, loadHarness, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
@@ -56,6 +57,8 @@ async function atStart<T>(
 async function run(runtime: Runtime, id: string, flags: ReplayFlags): Promise<number> {
   const { host, signal } = runtime
   const log = host.sessions.read(id)
+  const outside = outsideAgentIn(log.events)
+  if (outside) throw new PawlError('input', `This is a trial of ${outside.name}, whose tools Pawl cannot run again.`)
   const harness = flags.harness === undefined ? undefined : loadHarness(runtime, flags.harness)
   const { session, differences } = await atStart(runtime, log, flags, (workspace) =>
     replay(host, log, { workspace, harness, signal }),

@@ -12,7 +12,7 @@ import { requestAt } from '../../session/request.js'
 import { firstMatch, type Match } from '../../session/search.js'
 import type { SessionStore } from '../../session/session.js'
 import { timelineOf } from '../../session/timeline.js'
-import { askedIn, summarise } from '../../session/turns.js'
+import { askedIn, outsideAgentIn, summarise } from '../../session/turns.js'
 import { integer, jsonFlag, oneOf } from '../flags.js'
 import { EXIT, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
@@ -107,6 +107,9 @@ function timeline(store: SessionStore, id: string, { json }: Flags): void {
 
 function rebuild(store: SessionStore, id: string, n?: number): Request {
   const { events } = store.read(id)
+  const outside = outsideAgentIn(events)
+  if (outside)
+    throw new PawlError('input', `${outside.name} built the requests of this session, and they are not kept.`)
   const made = events.filter(({ type }) => type === 'request').length
   const rebuilt = requestAt(events, n ?? made)
   if (rebuilt) return rebuilt

@@ -4,6 +4,7 @@ import type { Harness } from '../../harness/harness.js'
 import { counted } from '../../kernel/text.js'
 import type { SessionEvent } from '../../session/events.js'
 import type { SessionStore } from '../../session/session.js'
+import { outsideAgentIn } from '../../session/turns.js'
 import type { Edit } from './edit.js'
 import { surfaceOfFile } from './surfaces.js'
 
@@ -37,12 +38,16 @@ function marksIn(event: SessionEvent): string[] {
   if (event.type === 'agent/usage') return [`agent ${event.data.name}`]
   const [message] = event.type === 'response' ? (event.surface?.messages ?? []) : []
   const calls = message?.role === 'assistant' ? (message.toolCalls ?? []) : []
-  return calls.filter(({ name }) => name === 'skill').map((call) => `skill ${call.arguments.name}`)
+  // Codex and pi load a skill by reading its file.
+  const read = JSON.stringify(calls).matchAll(/\/([^/"]{1,255})\/SKILL\.md/g)
+  const loaded = calls.filter(({ name }) => name === 'skill').map((call) => call.arguments.name)
+  return [...loaded, ...[...read].map(([, name]) => name)].map((name) => `skill ${name}`)
 }
 
 /** `trials` are those of `harness`, the candidate, oldest first. */
 export function effectOf(edit: Edit, harness: Harness, trials: Trial[], sessions: SessionStore): Effect {
-  const marks = marksOf(edit, harness)
+  const isOpaque = trials[0] && outsideAgentIn(sessions.read(trials[0].session).events)?.opaque
+  const marks = isOpaque ? undefined : marksOf(edit, harness)
   const hasFired = ({ session }: Trial): boolean =>
     sessions.read(session).events.some((event) => marksIn(event).some((mark) => marks?.includes(mark)))
   const rerun = edit.targets.flatMap((id) => trials.findLast(({ task }) => task === id) ?? [])

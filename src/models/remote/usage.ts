@@ -11,7 +11,7 @@ interface Exchange {
   price?: Price
 }
 
-const CHARACTERS_PER_TOKEN = 4
+export const CHARACTERS_PER_TOKEN = 4
 
 /** A count that is missing or zero is estimated, so that token and cost limits hold on every server. */
 export function usageOf(reported: LanguageModelV3Usage, { request, reply, vendor, price }: Exchange): Usage {
@@ -24,9 +24,19 @@ export function usageOf(reported: LanguageModelV3Usage, { request, reply, vendor
 
   const charged = vendor.reportsCost ? amount(raw?.cost) : undefined
   if (charged !== undefined || !price) return { ...tokens, cost: charged ?? null }
-  const surcharge = (inputTokens.cacheWrite ?? 0) * ((vendor.cacheWriteRate ?? 1) - 1)
+  return { ...tokens, cost: costOf(tokens, inputTokens.cacheWrite ?? 0, vendor, price) }
+}
+
+/** `written` is the part of the input that went into the cache. */
+export function costOf(
+  { input, cached, output }: Omit<Usage, 'cost'>,
+  written: number,
+  vendor: Vendor,
+  price: Price,
+): number {
+  const surcharge = written * ((vendor.cacheWriteRate ?? 1) - 1)
   const prompt = (input - cached + surcharge) * price.input + cached * (price.cached ?? price.input)
-  return { ...tokens, cost: (prompt + output * price.output) / 1e6 }
+  return (prompt + output * price.output) / 1e6
 }
 
 function amount(value: unknown): number | undefined {

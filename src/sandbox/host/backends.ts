@@ -54,7 +54,7 @@ async function open(backend: 'bubblewrap' | 'none', env: Environment, options: W
   }
 
   function bubblewrapCommand(access: Access, network: boolean): string[] {
-    const view = { folder, root, access, wholeHost: !scratch, hidden: options.hidden, ...programsOf(env) }
+    const view = { ...options, folder, root, access, wholeHost: !scratch, ...programsOf(env) }
     const mounts = argumentsOf(mountsOf(view))
     return ['bwrap', ...isolationArguments(network), ...mounts, '--chdir', root, '--']
   }
@@ -86,7 +86,7 @@ export function bubblewrapBackend(env: Environment): Backend {
     async open(options) {
       if (!options.standIn) return open('bubblewrap', env, options)
       const host = { ...programsOf(env), env: shellEnvironment(env, false), isolation: isolationArguments }
-      return openStandIn(host, options.standIn, options)
+      return openStandIn({ ...host, lent: options.lent }, options.standIn, options)
     },
   }
 }

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { isWithin } from '../paths.js'
-import type { Access } from '../workspace.js'
+import type { Access, Lent } from '../workspace.js'
 
 /** What a bubblewrap shell may see of the host. */
 export interface View {
@@ -14,6 +14,7 @@ export interface View {
   hidden: string[]
   searchPath: string
   home: string
+  lent?: Lent
 }
 
 export interface Mount {
@@ -80,9 +81,11 @@ export function mountsOf(view: View): Mount[] {
     mounts = outerFirst([...mounts, mount])
   }
   add({ option: view.access === 'read-only' ? '--ro-bind' : '--bind', source: view.folder, target: view.root })
+  for (const [target, source] of Object.entries(view.lent?.writable ?? {})) add({ option: '--bind', source, target })
 
+  const programs = [...toolchainPaths(view), ...(view.lent?.readable ?? [])].sort()
   // The resolver's settings are often a link into /run.
-  for (const target of [...SYSTEM, real('/etc/resolv.conf') ?? '/etc', ...toolchainPaths(view).sort()]) {
+  for (const target of [...SYSTEM, real('/etc/resolv.conf') ?? '/etc', ...programs]) {
     const source = real(target)
     const outer = mountAt(mounts, target)
     // A stand-in's disk is the root, and holds no programs.

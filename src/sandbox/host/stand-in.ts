@@ -13,7 +13,7 @@ import { HostShell } from './shell.js'
 /** The agent may have deleted its working folder, and the verifier's shell must still start. */
 const ENTER = 'mkdir -p -- "$0" 2>/dev/null; cd -- "$0" 2>/dev/null; exec "$@"'
 
-export interface StandInHost extends Pick<View, 'searchPath' | 'home'> {
+export interface StandInHost extends Pick<View, 'searchPath' | 'home' | 'lent'> {
   env: Environment
   isolation(network: boolean): string[]
 }

@@ -1,0 +1,79 @@
+// What `--agent` changes in a command that runs trials.
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { chooseAgent } from '../eval/outside/agents/agents.js'
+import { type OutsideExecutor, OWN_MODEL, openOutside } from '../eval/outside/executor.js'
+import { ignoredParts } from '../eval/outside/placement.js'
+import { isFile } from '../eval/outside/program.js'
+import { isRepository, readRepository } from '../eval/outside/repository.js'
+import type { OutsideSpec } from '../eval/outside/subject.js'
+import type { Harness } from '../harness/harness.js'
+import { PawlError } from '../kernel/errors.js'
+import { packagePath } from '../kernel/files.js'
+import type { Model } from '../models/model.js'
+import type { Backend } from '../sandbox/workspace.js'
+import type { AgentFlags, CommonFlags, ModelFlags } from './flags.js'
+import { defaultModel, loadHarness, openModel, type Runtime } from './runtime.js'
+import { note } from './terminal.js'
+
+export function outsideSpec(flags: AgentFlags & Pick<ModelFlags, 'price'>, line: string): OutsideSpec {
+  const { agentEnv: variables, agentFiles: files, agentNetwork: network, agentVersion: version, price } = flags
+  return { line, folder: resolve('.'), variables, files, network, version, price }
+}
+
+/** Finds the agent, and says what it is. `models` are those that it is to use. */
+export async function openAgent(spec: OutsideSpec, models: Model[]): Promise<OutsideExecutor> {
+  const executor = await openOutside(spec, process.env)
+  for (const model of models) executor.check(model)
+  const { name, version } = executor.agent
+  note(`The agent is ${name} ${version}${spec.network ? ', with the network' : ''}.`)
+  const local = chooseAgent(spec.line).words.find((word) => !/^(?:\.{0,2}|~)\//.test(word) && isFile(word))
+  if (local) note(`Warning: it runs in each task's folder. If ${local} means your own file, write ./${local}.`)
+  return executor
+}
+
+/** A suite's wish for the virtual shell cannot hold, since the agent is a real program. */
+export async function chooseAgentBackend({ host }: Runtime, { sandbox }: CommonFlags): Promise<Backend> {
+  const problem = sandbox === 'auto' && (await host.sandboxes.get('bubblewrap')?.problem())
+  if (sandbox === 'virtual' || problem) {
+    const why = problem || 'The virtual shell runs no programs.'
+    throw new PawlError('input', `An outside agent needs bubblewrap, or --sandbox none to run unconfined. ${why}`)
+  }
+  return host.sandboxes.choose({ requested: sandbox, needsShell: true })
+}
+
+/** Without a model, a command is taken to bring its own. */
+export async function openSubjectModel(runtime: Runtime, flags: AgentFlags & ModelFlags): Promise<Model> {
+  const id = flags.model ?? defaultModel()
+  if (flags.agent === undefined) return openModel(runtime, flags)
+  // Said before it is downloaded.
+  if (id?.toLowerCase().startsWith('local/')) {
+    throw new PawlError(
+      'input',
+      `${id} runs inside Pawl, where no other agent can reach it. Serve it, and give --base-url.`,
+    )
+  }
+  return id ? openModel(runtime, flags) : OWN_MODEL
+}
+
+/** A preset's name always means the preset. */
+export function namesRepository(name: string, { agent }: AgentFlags): boolean {
+  return agent !== undefined && !existsSync(packagePath('presets', name, 'harness.yaml')) && isRepository(name)
+}
+
+/** The harness under test. With `--agent` it may be an ordinary repository, and what will not count is said. */
+export function loadSubject(runtime: Runtime, name: string, flags: AgentFlags): Harness {
+  if (flags.agent === undefined) return loadHarness(runtime, name)
+  const { agent, name: called } = chooseAgent(flags.agent)
+  if (!namesRepository(name, flags)) {
+    const harness = runtime.host.harnesses.load(name)
+    const ignored = ignoredParts(harness, agent)
+    if (ignored.length > 0) note(`Warning: ${called} ignores these parts of ${name}: ${ignored.join(', ')}.`)
+    return harness
+  }
+  const { harness, places, unread } = readRepository(name, agent)
+  const where = `${join(name, places.rules)} or ${join(name, places.skills)}`
+  if (harness.files.size === 0) note(`There is nothing in ${where}, so ${called} runs as it comes.`)
+  if (unread.length > 0) note(`Warning: trials of ${called} go without these parts of ${name}: ${unread.join(', ')}.`)
+  return harness
+}

@@ -1,0 +1,76 @@
+// Runs trials with another agent in the place of Pawl's own.
+import { join } from 'node:path'
+import { PawlError } from '../../kernel/errors.js'
+import type { Model } from '../../models/model.js'
+import { type Endpoint, endpointOf } from '../../models/remote/endpoint.js'
+import { VENDORS } from '../../models/remote/vendors.js'
+import { deleteScratch, makeScratch } from '../../sandbox/host/disk.js'
+import type { Environment } from '../../sandbox/host/environment.js'
+import type { Backend } from '../../sandbox/workspace.js'
+import type { Executor } from '../executor.js'
+import { inWorkspace } from '../trial.js'
+import { slotsIn } from './agents/command.js'
+import { NODE } from './run.js'
+import { type AgentIdentity, findSubject, type OutsideSpec, type Subject } from './subject.js'
+import { OutsideTrial } from './trial.js'
+
+export interface OutsideExecutor extends Executor {
+  agent: AgentIdentity
+  /** Refuses a model that the agent cannot use. */
+  check(model: Model): void
+}
+
+/** In the place of a model, for a command that brings its own. */
+export const OWN_MODEL: Model = {
+  ...{ id: 'its own model', origin: '', contextWindow: 128_000, priced: false, embedded: false },
+  generate: () => Promise.reject(new PawlError('input', 'Choose a model that mines and proposes: --proposer-model.')),
+}
+
+const LODGING = '/pawl'
+
+function endpointFor({ agent, name, words }: Subject, model: Model, env: Environment): Endpoint | undefined {
+  if (model.id === OWN_MODEL.id) {
+    if (!agent.package && !slotsIn(words).some((slot) => ['model', 'base_url'].includes(slot))) return undefined
+    throw new PawlError('input', `Choose the model of ${name} with --model PROVIDER/NAME, or set PAWL_MODEL.`)
+  }
+  const [provider, ...rest] = model.id.split('/')
+  const vendor = VENDORS.find((known) => known.name === provider)
+  if (!vendor || vendor.sdk === agent.cannotUse) {
+    const remedy = 'Serve it in an API that it speaks, and give --model openai-compatible/NAME with --base-url'
+    throw new PawlError('input', `${name} cannot use ${model.id}. ${remedy}.`)
+  }
+  return endpointOf(vendor, rest.join('/'), model.origin, env)
+}
+
+/** The back end, with the agent's program and the trial's folder in each of its workspaces. */
+function lending(backend: Backend, { readable }: Subject, folder: string): Backend {
+  const lent = { readable: [NODE, ...readable], writable: { [LODGING]: folder } }
+  // A repository's history holds the suite too.
+  const histories = readable.map((path) => join(path, '.git'))
+  return {
+    ...backend,
+    open: (options) => backend.open({ ...options, lent, hidden: [...options.hidden, ...histories] }),
+  }
+}
+
+export async function openOutside(spec: OutsideSpec, env: Environment): Promise<OutsideExecutor> {
+  const subject = await findSubject(spec, env)
+  return {
+    agent: subject.identity,
+    check: (model) => void endpointFor(subject, model, env),
+    async run(stage, job, meter, signal) {
+      const { backend, host } = stage
+      if (backend.name === 'virtual') throw new PawlError('input', 'The virtual sandbox cannot run an outside agent.')
+      const endpoint = endpointFor(subject, job.model, env)
+      const onHost = await makeScratch()
+      const lodging = { onHost, inside: backend.name === 'bubblewrap' ? LODGING : onHost }
+      const trial = new OutsideTrial({ host, spec, subject, job, endpoint, lodging, meter, signal })
+      try {
+        const lender = { ...stage, backend: lending(backend, subject, onHost) }
+        return await inWorkspace(lender, job.task, (workspace, site) => trial.run(workspace, site), signal)
+      } finally {
+        await deleteScratch(onHost)
+      }
+    },
+  }
+}

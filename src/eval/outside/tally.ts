@@ -1,0 +1,80 @@
+// The tokens of one reply, from any of the three APIs, streamed or whole.
+import { z } from 'zod'
+import type { Price } from '../../models/model.js'
+import { CHARACTERS_PER_TOKEN, costOf } from '../../models/remote/usage.js'
+import type { Vendor } from '../../models/remote/vendors.js'
+import type { Usage } from '../../session/messages.js'
+import { Lines, objectIn } from './lines.js'
+import { count } from './messages.js'
+
+const details = z.object({ cached_tokens: count }).catch({ cached_tokens: 0 })
+
+const countsSchema = z
+  .object({
+    ...{ input_tokens: count, output_tokens: count, input_tokens_details: details },
+    ...{ prompt_tokens: count, completion_tokens: count, prompt_tokens_details: details },
+    ...{ cache_read_input_tokens: count, cache_creation_input_tokens: count, prompt_cache_hit_tokens: count },
+    cost: count,
+  })
+  .transform((usage) => ({
+    input: usage.input_tokens + usage.prompt_tokens,
+    output: usage.output_tokens + usage.completion_tokens,
+    cached:
+      usage.input_tokens_details.cached_tokens ||
+      usage.prompt_tokens_details.cached_tokens ||
+      usage.prompt_cache_hit_tokens,
+    // Anthropic counts these two apart from the input.
+    read: usage.cache_read_input_tokens,
+    written: usage.cache_creation_input_tokens,
+    cost: usage.cost,
+  }))
+
+type Counts = z.output<typeof countsSchema>
+
+export class Tally {
+  /** The payload in which the server gave up, after its status had said that all was well. */
+  error?: object
+  private readonly counts: Counts = countsSchema.parse({})
+  private readonly lines = new Lines((line) => this.read(line))
+  private payloads = 0
+  /** All that is no event of a stream. */
+  private document = ''
+
+  constructor(private readonly requestLength: number) {}
+
+  add(text: string): void {
+    this.lines.add(text)
+  }
+
+  /** Counts that the server left out are estimated, so that budgets hold on every server. */
+  end(vendor: Vendor, price?: Price): Usage {
+    this.lines.end()
+    this.take(objectIn(this.document))
+    const { input, output, cached, read, written, cost } = this.counts
+    const tokens = {
+      input: input + read + written || Math.ceil(this.requestLength / CHARACTERS_PER_TOKEN),
+      cached: Math.min(cached, input) + read,
+      output: output || this.payloads || Math.ceil(this.document.length / CHARACTERS_PER_TOKEN),
+    }
+    if (vendor.reportsCost && (cost > 0 || !price)) return { ...tokens, cost }
+    return { ...tokens, cost: price ? costOf(tokens, written, vendor, price) : null }
+  }
+
+  private read(line: string): void {
+    if (line.startsWith('data:')) {
+      this.payloads++
+      this.take(objectIn(line.slice('data:'.length)))
+    } else if (this.payloads === 0) this.document += line
+  }
+
+  /** A stream gives its counts in parts, and each as the total so far. */
+  private take(payload: Record<string, unknown> = {}): void {
+    if (payload.type === 'error') this.error = payload
+    for (const holder of [payload, payload.message, payload.response] as { usage?: unknown; error?: unknown }[]) {
+      if (holder?.error) this.error = holder
+      for (const [name, value] of Object.entries(countsSchema.safeParse(holder?.usage).data ?? {})) {
+        if (value > 0) this.counts[name as keyof Counts] = value
+      }
+    }
+  }
+}
