@@ -1,13 +1,16 @@
 // Starts an outside agent inside its sandbox. Its arguments come from a JSON file, so that no shell reads them.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { openSync, readFileSync } from 'node:fs'
+import { openSync, readFileSync, rmSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
 import { constants } from 'node:os'
 import { pipeline } from 'node:stream'
 
+const settings = new URL('launch.json', import.meta.url)
 /** @type {{ file: string, argv: string[], env: object, stdin: string, relay?: { port: number, socket: string } }} */
-const { file, argv, env, stdin, relay } = JSON.parse(readFileSync(new URL('launch.json', import.meta.url), 'utf8'))
+const { file, argv, env, stdin, relay } = JSON.parse(readFileSync(settings, 'utf8'))
+// It may hold a secret, and a crash would leave it behind.
+rmSync(settings)
 
 // A sandbox without a network has a loopback of its own. This one port of it leads to the gateway.
 if (relay) {

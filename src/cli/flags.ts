@@ -138,8 +138,8 @@ function agentFlags(command: Command): void {
       )
       if (flags.agent === undefined && stray) command.error(`error: ${stray.long} has no effect without --agent`)
       if (flags.agent === undefined) return
-      if (flags.executor === 'harbor') {
-        command.error("error: --agent does not go with --executor harbor, whose containers run only Pawl's own agent")
+      if (flags.executor !== 'local') {
+        command.error(`error: --agent does not go with --executor ${flags.executor}, which runs only Pawl's own agent`)
       }
       if (command.getOptionValueSource('harness') === 'default') command.setOptionValue('harness', '.')
     })

@@ -4,8 +4,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { HELPFUL, staff } from '../support/helpers.js'
 import { modelServer } from '../support/model-server.js'
-import { agentProject, PUPIL } from '../support/outside.js'
-import { quiz } from '../support/quiz.js'
+import { agentProject, PUPIL, QUICK_GATE, SMALL_QUIZ } from '../support/outside.js'
 
 const RULES = '\ufeff# Notes\r\n\r\nBe brief.\r\n'
 const SKILL = '---\nname: words\ndescription: For words\nlicense: MIT\n---\nSay it.\n'
@@ -18,13 +17,13 @@ async function repository(context, script = staff()) {
     '.mcp.json': '{}',
     'examples/demo.yaml': 'no example of a harness',
     'pupil.sh': PUPIL,
-    'quiz.jsonl': quiz({ test: 0 }),
+    'quiz.jsonl': SMALL_QUIZ,
   }
   const user = agentProject(context, files, IDENTITY)
   const server = await modelServer(script)
   const proposer = ['--proposer-model', 'openai-compatible/scripted', '--proposer-base-url', server.url]
   const evolve = (...flags) =>
-    user.json('evolve', 'quiz.jsonl', '--agent', './pupil.sh', proposer, '--rounds', 1, flags)
+    user.json('evolve', 'quiz.jsonl', '--agent', './pupil.sh', proposer, QUICK_GATE, '--rounds', 1, flags)
   return { ...user, evolve }
 }
 
@@ -33,7 +32,7 @@ test("a campaign edits only rules and skills, and hands back the repository's ow
   const git = (...args) => String(execFileSync('git', args, { cwd: user.folder, env: { ...process.env, ...IDENTITY } }))
   for (const args of ['init -q', 'add .', 'commit -qm start']) git(...args.split(' '))
 
-  const { code, value, stderr } = await user.evolve()
+  const { code, value, stderr } = await user.evolve('--edits', 3)
   expect([code, value.agent.name]).toEqual([0, 'pupil.sh'])
   expect(stderr).toContain('go without these parts of .: .mcp.json.')
   expect(new Set(value.candidates.flatMap(({ edit }) => edit.audit?.surface ?? []))).toEqual(
@@ -56,7 +55,10 @@ test('a skill is improved where it is, and keeps its front matter', async (conte
   const user = await repository(context)
   const { stderr } = await user.evolve('--method', 'skillopt', '--out', '.')
   expect(stderr).toContain('Changed in .: .claude/skills/words/SKILL.md.')
-  expect([user.read('.claude/skills/words/SKILL.md'), user.read('CLAUDE.md')]).toEqual([`${SKILL}${HELPFUL}\n`, RULES])
+  expect([user.read('.claude/skills/words/SKILL.md'), user.read('CLAUDE.md')]).toEqual([
+    SKILL.replace('Say it.', HELPFUL),
+    RULES,
+  ])
 })
 
 test('what the user wrote during the campaign is not overwritten', async (context) => {

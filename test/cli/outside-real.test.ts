@@ -5,8 +5,16 @@ import { expect, test } from 'vitest'
 import { on } from '../support/cli.js'
 import { HELPFUL, staff } from '../support/helpers.js'
 import { modelServer } from '../support/model-server.js'
-import { agentProject, agentServer, DUMMY_KEY, jsonl, PUPIL, realAgents } from '../support/outside.js'
-import { quiz } from '../support/quiz.js'
+import {
+  agentProject,
+  agentServer,
+  DUMMY_KEY,
+  jsonl,
+  PUPIL,
+  QUICK_GATE,
+  realAgents,
+  SMALL_QUIZ,
+} from '../support/outside.js'
 
 const MODELS = { claude: 'anthropic/scripted', codex: 'openai/scripted', pi: 'openai-compatible/scripted' }
 const VERSIONS = { claude: '2.1.358', codex: '0.177.3', pi: '1.10.0' }
@@ -26,7 +34,7 @@ test('each agent completes an eval, and its requests hold the rule that a campai
         '---\nname: greeting\ndescription: How to greet\n---\nGreet with two letters.\n',
       '.agents/skills/greeting/greet.sh': '#!/bin/sh\necho hi\n',
       'pupil.sh': PUPIL,
-      'quiz.jsonl': quiz({ test: 0 }),
+      'quiz.jsonl': SMALL_QUIZ,
       'suite.jsonl': SUITE,
     },
     realAgents(context),
@@ -35,7 +43,7 @@ test('each agent completes an eval, and its requests hold the rule that a campai
   symlinkSync('../.agents/skills', join(user.folder, '.claude/skills'))
   symlinkSync('AGENTS.md', join(user.folder, 'CLAUDE.md'))
   const campaign = ['evolve', 'quiz.jsonl', '--agent', './pupil.sh', '--method', 'rules', '--out', '.']
-  expect((await user.pawl(campaign, on(await modelServer(staff())))).code).toBe(0)
+  expect((await user.pawl(campaign, QUICK_GATE, on(await modelServer(staff())))).code).toBe(0)
   expect(user.read('CLAUDE.md')).toBe(`# Notes\n- ${HELPFUL}\n`)
   expect(lstatSync(join(user.folder, 'CLAUDE.md')).isSymbolicLink()).toBe(true)
 

@@ -2,8 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { on } from '../support/cli.js'
-import { agentProject, agentServer, DUMMY_KEY, jsonl, PUPIL } from '../support/outside.js'
-import { quiz } from '../support/quiz.js'
+import { agentProject, agentServer, DUMMY_KEY, jsonl, PUPIL, QUICK_GATE, SMALL_QUIZ } from '../support/outside.js'
 
 const task = (expectation, more = {}) =>
   jsonl({ id: 't', split: 'held-in', prompt: 'go', expect: expectation, ...more })
@@ -43,7 +42,7 @@ describe('any command line', () => {
 
   test.for([
     ['on stdin', './agent.sh', 'cat > said'],
-    ['as an argument', './agent.sh --task={prompt}', 'cat; printf %s "${1#--task=}" > said'],
+    ['as an argument', './agent.sh {prompt}', '{ cat; printf %s "$1"; } > said'],
   ])('gets the prompt as text, %s', async ([, line, body], context) => {
     const suite = task({ files: { said: HOSTILE }, absent: ['x'] }, { prompt: HOSTILE })
     const run = await evalOf(context, { 'suite.jsonl': suite, 'agent.sh': script(body) }, ['--agent', line])
@@ -120,13 +119,19 @@ describe('any command line', () => {
   })
 
   test('gate and plan take it too', async (context) => {
-    const files = { 'quiz.jsonl': quiz(), 'pupil.sh': PUPIL, 'old/AGENTS.md': 'Hi.', 'new/AGENTS.md': 'Use capitals.' }
+    const files = {
+      'quiz.jsonl': SMALL_QUIZ,
+      'pupil.sh': PUPIL,
+      'old/AGENTS.md': 'Hi.',
+      'new/AGENTS.md': 'Use capitals.',
+    }
     const user = agentProject(context, files)
     const gate = await user.pawl(
       'gate',
       'quiz.jsonl',
       '--agent',
       './pupil.sh',
+      ...QUICK_GATE,
       '--incumbent',
       'old',
       '--candidate',
@@ -267,7 +272,7 @@ describe('errors are shown apart', () => {
 })
 
 test('what cannot work is refused before any trial', async (context) => {
-  const user = agentProject(context, { 'quiz.jsonl': quiz(), 'pupil.sh': PUPIL, plain: 'text' })
+  const user = agentProject(context, { 'quiz.jsonl': SMALL_QUIZ, 'pupil.sh': PUPIL, plain: 'text' })
   writeFileSync(join(user.folder, 'claude'), script('echo 1.0'), { mode: 0o755 })
   const pupil = ['--agent', './pupil.sh']
   const cases = [

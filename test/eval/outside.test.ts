@@ -5,6 +5,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { chooseAgent } from '../../src/eval/outside/agents/agents.js'
 import { claude } from '../../src/eval/outside/agents/claude.js'
+import { endingOf } from '../../src/eval/outside/ending.js'
 import { Gateway } from '../../src/eval/outside/gateway.js'
 import { Lines } from '../../src/eval/outside/lines.js'
 import { filesFor } from '../../src/eval/outside/placement.js'
@@ -13,8 +14,10 @@ import { findSubject } from '../../src/eval/outside/subject.js'
 import { Tally } from '../../src/eval/outside/tally.js'
 import { Transcript } from '../../src/eval/outside/transcript.js'
 import { splitWords } from '../../src/eval/outside/words.js'
+import { effectOf } from '../../src/evolve/edit/effect.js'
 import { withFiles } from '../../src/harness/harness.js'
 import { shellQuoted } from '../../src/kernel/text.js'
+import { ModelError } from '../../src/models/model.js'
 import { VENDORS } from '../../src/models/remote/vendors.js'
 import { scratch } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
@@ -102,6 +105,25 @@ describe("an agent's output", () => {
   )
 })
 
+test('a skill has fired when its file was read, and nothing is claimed for a command, whose calls may not show', () => {
+  const effect = (opaque, path) => {
+    const transcript = new Transcript()
+    transcript.call({ id: '1', name: 'read', arguments: { path } })
+    const events = [{ type: 'outside/agent', data: { opaque } }, ...transcript.events(0, [])]
+    const edit = { files: { 'skills/s/SKILL.md': 'Do it.' }, targets: [] }
+    return effectOf(edit, readRepository(scratch(), claude).harness, [{}], { read: () => ({ events }) }).fired?.trials
+  }
+  const path = '/pawl/home/.agents/skills/s/SKILL.md'
+  expect([effect(false, path), effect(false, 'other'), effect(true, 'other')]).toEqual([1, 0, undefined])
+})
+
+test('time that runs out is graded, but not during an outage or before any reply', () => {
+  const ending = (signs) => endingOf({ name: 'pi', timedOut: true, exitCode: null, output: '', ...signs })
+  const failure = new ModelError('busy', 'HTTP 500')
+  expect([ending({}), ending({ failure })]).toEqual(['time-limit', failure])
+  expect(ending({ unanswered: true }).message).toBe('pi got no reply from its model in time.')
+})
+
 describe('the gateway', () => {
   function usageOf(text, name, price) {
     const tally = new Tally(400)
@@ -153,6 +175,8 @@ describe('a repository', () => {
     const { harness, unread } = readRepository(join(root, 'repo'), claude)
     const placed = ['AGENTS.md', 'CLAUDE.md', 'agents/reviewer.md', 'docs/style.md'].map((path) => `.claude/${path}`)
     expect([[...filesFor(harness, claude).keys()].sort(), unread]).toEqual([placed, ['.claude/commands']])
+    writeRepository(join(root, 'copy'), harness, claude)
+    expect(readRepository(join(root, 'copy'), claude).harness.hash).toBe(harness.hash)
   })
 
   test('is left whole when a change would go through a link that leads out of it', () => {

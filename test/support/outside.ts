@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url'
 import { project } from './cli.js'
 import { hasBubblewrap, needs } from './machine.js'
 import { modelServer } from './model-server.js'
+import { quiz } from './quiz.js'
 
 const PROGRAMS = fileURLToPath(new URL('../../node_modules/.cache/pawl-agents/node_modules/.bin', import.meta.url))
 
@@ -32,6 +33,10 @@ read -r _ word
 n=\${word//[!0-9]/}
 if grep -Rqs capitals . || ((n % 4 == 0)); then echo "\${word^^}"; else echo "$word"; fi
 `
+
+/** Every trial starts a process, so these keep a campaign to a few. */
+export const SMALL_QUIZ = quiz({ heldIn: 3, heldOut: 2, test: 0 })
+export const QUICK_GATE = ['--gate', 'strict']
 
 /** Each reply costs this much, in every API. */
 export const USAGE = { input: 120, cached: 20, output: 10 }

@@ -28,7 +28,7 @@ export function endingOf(signs: Signs): Status | PawlError {
   if (stopped) return stopped
   const overflowed = failure?.failure === 'overflow'
   if (failure && !overflowed) return failure
-  if (timedOut) return 'time-limit'
+  if (timedOut) return unanswered && !overflowed ? broke('got no reply from its model in time', output) : 'time-limit'
   if (overflowed) return 'context-limit'
   if (!outcome) return broke(exitCode === null ? 'was killed' : `exited with ${exitCode} and no result`, output)
   if (outcome.status === 'error') return broke('reported an error', outcome.error)

@@ -20,10 +20,15 @@ export function placeOf(path: string, places: Parts<string>): string | undefined
   return folder ? join(folder, rest) : undefined
 }
 
-function importPlace(path: string, { imports, inHome }: Agent): string | undefined {
-  if (!imports || !path.startsWith(IMPORT_PREFIX)) return undefined
-  const place = join(dirname(inHome.rules), path.slice(IMPORT_PREFIX.length).replaceAll('%2F', '/'))
+/** Where a file goes that the rules at this place import. */
+export function importPlace(path: string, rules: string): string | undefined {
+  if (!path.startsWith(IMPORT_PREFIX)) return undefined
+  const place = join(dirname(rules), path.slice(IMPORT_PREFIX.length).replaceAll('%2F', '/'))
   return place.startsWith('..') ? undefined : place
+}
+
+function placeInHome(path: string, { imports, inHome }: Agent): string | undefined {
+  return placeOf(path, inHome) ?? (imports ? importPlace(path, inHome.rules) : undefined)
 }
 
 /** The harness as the agent reads it, by paths in its home. */
@@ -37,7 +42,7 @@ export function filesFor(harness: Harness, agent: Agent): Map<string, Buffer> {
   }
   return new Map(
     [...files].flatMap(([path, bytes]) => {
-      const place = placeOf(path, agent.inHome) ?? importPlace(path, agent)
+      const place = placeInHome(path, agent)
       return place ? [[place, bytes]] : []
     }),
   )
@@ -45,7 +50,7 @@ export function filesFor(harness: Harness, agent: Agent): Map<string, Buffer> {
 
 /** The files, folders and settings of a harness that have no effect on the agent. */
 export function ignoredParts({ files, config }: Harness, agent: Agent): string[] {
-  const unread = [...files.keys()].filter((path) => !(placeOf(path, agent.inHome) ?? importPlace(path, agent)))
+  const unread = [...files.keys()].filter((path) => !placeInHome(path, agent))
   const { limits: _limits, ...settings } = config
   if (String(settings.tools) === String(USUAL_TOOLS)) delete settings.tools
   const keys = Object.keys(settings).map((key) => `"${key}" in harness.yaml`)

@@ -8,7 +8,7 @@ import { PawlError } from '../../kernel/errors.js'
 import { writeWhole } from '../../kernel/files.js'
 import { isWithin } from '../../sandbox/paths.js'
 import type { Agent, Parts } from './agents/agent.js'
-import { IMPORT_PREFIX, placeOf, USUAL_TOOLS } from './placement.js'
+import { IMPORT_PREFIX, importPlace, placeOf, USUAL_TOOLS } from './placement.js'
 import { isFile } from './program.js'
 
 export interface Repository {
@@ -121,9 +121,15 @@ export function writeRepository(root: string, harness: Harness, agent: Agent, li
   const { files } = present.harness
   const places = (files.size === 0 && like) || present.places
   const changes = [...new Set([...files.keys(), ...harness.files.keys()])].flatMap((path) => {
-    const [place, bytes] = [placeOf(path, places), harness.files.get(path)]
+    const imported = importPlace(path, places.rules)
+    // An imported file is the repository's own, and is only ever added.
+    const place = imported && !existsSync(join(root, imported)) ? imported : placeOf(path, places)
+    const bytes = harness.files.get(path)
     if (!place || (bytes && files.get(path)?.equals(bytes))) return []
     const file = destinationOf(resolve(root, place))
+    if (!files.has(path) && isFile(file) && readFileSync(file, 'utf8').trim()) {
+      throw new PawlError('input', `${join(root, place)} is no part of the harness there, and would be lost.`)
+    }
     if (isWithin(destinationOf(resolve(root)), file)) return [{ place, file, bytes }]
     throw new PawlError('input', `${join(root, place)} is a link to ${file}, and Pawl writes nothing outside ${root}.`)
   })

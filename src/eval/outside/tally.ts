@@ -56,7 +56,7 @@ export class Tally {
       cached: Math.min(cached, input) + read,
       output: output || this.payloads || Math.ceil(this.document.length / CHARACTERS_PER_TOKEN),
     }
-    if (vendor.reportsCost && (cost > 0 || !price)) return { ...tokens, cost }
+    if (vendor.reportsCost && cost > 0) return { ...tokens, cost }
     return { ...tokens, cost: price ? costOf(tokens, written, vendor, price) : null }
   }
 
