@@ -1,5 +1,4 @@
 import { type Executor, inProcess, type ModelSpec } from '../eval/executor.js'
-import type { AgentIdentity } from '../eval/outside/subject.js'
 import type { LinkOptions } from '../eval/queue/link.js'
 import type { Suite } from '../eval/suite/suite.js'
 import { PawlError } from '../kernel/errors.js'
@@ -7,7 +6,7 @@ import type { Model } from '../models/model.js'
 import { localLedger } from '../models/pace.js'
 import type { BackendName } from '../sandbox/workspace.js'
 import { isRedis, type ModelFlags, type TrialFlags } from './flags.js'
-import { openAgent, outsideSpec } from './outside.js'
+import { openAgent } from './outside.js'
 import type { ProposerFlags } from './proposer.js'
 import type { Runtime } from './runtime.js'
 import { note } from './terminal.js'
@@ -19,10 +18,10 @@ export function redisOptions(url: string): LinkOptions {
 }
 
 /** Settled here and not by each worker, since it is a part of every score's key. */
-function workersSandbox({ sandbox }: Flags, suite: Suite): BackendName {
+function workersSandbox({ sandbox, agent }: Flags, suite: Suite): BackendName {
   if (suite.tasks.some(({ harbor }) => harbor) && !['auto', 'bubblewrap'].includes(sandbox))
     throw new PawlError('input', `Workers run Harbor tasks under bubblewrap. Leave out --sandbox ${sandbox}.`)
-  return sandbox === 'auto' ? (suite.sandbox ?? 'bubblewrap') : sandbox
+  return sandbox === 'auto' ? (agent === undefined && suite.sandbox) || 'bubblewrap' : sandbox
 }
 
 /** The executor that `--executor` names. A proposer of its own is the last of `models`. */
@@ -37,7 +36,9 @@ export async function openExecutor(
   if (config !== undefined && executor !== 'harbor') {
     throw new PawlError('input', '--harbor-config has no effect without --executor harbor.')
   }
-  if (executor === 'local') return inProcess({ ledger: localLedger(), rate })
+  const agent = await openAgent(flags, flags.proposerModel === undefined ? models : models.slice(0, 1))
+  const pace = { ledger: localLedger(), rate }
+  if (executor === 'local') return agent?.executor(pace, flags.price) ?? inProcess(pace)
 
   function specOf(model: Model): ModelSpec {
     const { id, origin, contextWindow, embedded } = model
@@ -54,7 +55,10 @@ export async function openExecutor(
   if (isRedis(executor)) {
     const { openCoordinator } = await import('../eval/queue/coordinator.js')
     const place = { sandbox: workersSandbox(flags, suite), network: suite.network }
-    return openCoordinator({ ...redisOptions(executor), ...place, rate, concurrency, specOf }, signal)
+    return openCoordinator(
+      { ...redisOptions(executor), ...place, agent: agent?.identity, rate, concurrency, specOf },
+      signal,
+    )
   }
   if (rate.requests ?? rate.tokens)
     throw new PawlError('input', "Harbor's containers cannot share a rate limit. Lower --concurrency instead.")

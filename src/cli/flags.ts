@@ -137,8 +137,7 @@ function variableName(text: string): string {
   throw new InvalidArgumentError('Give the name alone, and export the variable.')
 }
 
-function agentFlags(command: Command): void {
-  const help = "run claude, codex, pi or a command line in the place of Pawl's agent; the harness then defaults to ."
+export function outsideFlags(command: Command, help: string): void {
   command
     .addOption(new Option('--agent <agent>', help).conflicts('runs'))
     .option('--agent-env <names>', 'variables that it gets from your environment', listOf(variableName))
@@ -152,15 +151,17 @@ function agentFlags(command: Command): void {
       )
       if (flags.agent === undefined && stray) command.error(`error: ${stray.long} has no effect without --agent`)
       if (flags.agent === undefined) return
-      if (flags.executor !== 'local') {
-        command.error(`error: --agent does not go with --executor ${flags.executor}, which runs only Pawl's own agent`)
-      }
+      if (flags.executor === 'harbor')
+        command.error("error: --agent does not go with --executor harbor, which runs only Pawl's own agent")
       if (command.getOptionValueSource('harness') === 'default') command.setOptionValue('harness', '.')
     })
 }
 
 export function trialFlags(command: Command): void {
-  agentFlags(command)
+  outsideFlags(
+    command,
+    "run claude, codex, pi or a command line in the place of Pawl's agent; the harness then defaults to .",
+  )
   sandboxFlag(command)
   command
     .option(

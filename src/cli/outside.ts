@@ -2,11 +2,10 @@
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { chooseAgent } from '../eval/outside/agents/agents.js'
-import { type OutsideExecutor, OWN_MODEL, openOutside } from '../eval/outside/executor.js'
+import { type OutsideAgent, OWN_MODEL, openOutside } from '../eval/outside/executor.js'
 import { ignoredParts } from '../eval/outside/placement.js'
 import { isFile } from '../eval/outside/program.js'
 import { isRepository, readRepository } from '../eval/outside/repository.js'
-import type { OutsideSpec } from '../eval/outside/subject.js'
 import type { Harness } from '../harness/harness.js'
 import { PawlError } from '../kernel/errors.js'
 import { packagePath } from '../kernel/files.js'
@@ -16,20 +15,16 @@ import type { AgentFlags, CommonFlags, ModelFlags } from './flags.js'
 import { defaultModel, loadHarness, openModel, type Runtime } from './runtime.js'
 import { note } from './terminal.js'
 
-export function outsideSpec(flags: AgentFlags & Pick<ModelFlags, 'price'>, line: string): OutsideSpec {
-  const { agentEnv: variables, agentFiles: files, agentNetwork: network, agentVersion: version, price } = flags
-  return { line, folder: resolve('.'), variables, files, network, version, price }
-}
-
-/** Finds the agent, and says what it is. `models` are those that it is to use. */
-export async function openAgent(spec: OutsideSpec, models: Model[]): Promise<OutsideExecutor> {
-  const executor = await openOutside(spec, process.env)
-  for (const model of models) executor.check(model)
-  const { name, version } = executor.agent
-  note(`The agent is ${name} ${version}${spec.network ? ', with the network' : ''}.`)
-  const local = chooseAgent(spec.line).words.find((word) => !/^(?:\.{0,2}|~)\//.test(word) && isFile(word))
+/** Finds the agent of `--agent`, and says what it is. `models` are those that it is to use. */
+export async function openAgent(flags: AgentFlags, models: Model[]): Promise<OutsideAgent | undefined> {
+  const { agent: line, agentEnv: variables, agentFiles: files, agentNetwork: network, agentVersion: version } = flags
+  if (line === undefined) return undefined
+  const agent = await openOutside({ line, folder: resolve('.'), variables, files, network, version }, process.env)
+  for (const model of models) agent.check(model)
+  note(`The agent is ${agent.identity.name} ${agent.identity.version}${network ? ', with the network' : ''}.`)
+  const local = chooseAgent(line).words.find((word) => !/^(?:\.{0,2}|~)\//.test(word) && isFile(word))
   if (local) note(`Warning: it runs in each task's folder. If ${local} means your own file, write ./${local}.`)
-  return executor
+  return agent
 }
 
 /** A suite's wish for the virtual shell cannot hold, since the agent is a real program. */

@@ -97,7 +97,6 @@ export async function withRunner<T>(
     backend,
     budget,
     executor,
-    agent: executor.agent,
     concurrency: flags.concurrency,
     onOutcome: progress.show,
   })

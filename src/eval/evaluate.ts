@@ -64,7 +64,8 @@ export async function evaluate(
   runner: TrialRunner,
   { subjects, tasks, repeats, seed }: { subjects: Subject[]; tasks: Task[]; repeats: number; seed: number },
 ): Promise<Evaluation> {
-  const { suite, agent } = runner.options
+  const { suite } = runner.options
+  const { agent } = runner.executor
   const batches = await Promise.all(
     subjects.map((subject, index) => {
       // A harness set against itself shows the noise, so each copy needs trials of its own.

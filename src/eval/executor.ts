@@ -1,9 +1,10 @@
 // Where a trial runs. The runner keeps the keys, the store, the budget and the concurrency.
 import { PawlError } from '../kernel/errors.js'
 import type { Price } from '../models/model.js'
-import { localLedger, type Pace, paced } from '../models/pace.js'
+import { localLedger, type Pace, Pacer, paced } from '../models/pace.js'
 import type { SessionEvent, SessionLog } from '../session/events.js'
 import type { Session, SessionStore } from '../session/session.js'
+import type { AgentIdentity } from './outside/subject.js'
 import type { Task } from './suite/suite.js'
 import { type Meter, runTrial, type Stage, type Trial, type TrialSetup } from './trial.js'
 
@@ -13,6 +14,8 @@ export interface TrialJob extends TrialSetup {
 }
 
 export interface Executor {
+  /** The outside agent that it runs in the place of Pawl's own. */
+  agent?: AgentIdentity
   /** Only for one whose trials do not run on the stage's back end. It goes into their keys, and its name into scores. */
   sandbox?: { name: Trial['sandbox']; identity: unknown }
   /** The rate limits that its trials keep to, for a campaign's other requests to share. */
@@ -36,19 +39,29 @@ export interface ModelSpec {
 /** The share of its time that a trial may lose to rate limits, and still be scored for running out of it. */
 const FAIR_WAIT = 0.1
 
-export function inProcess(pace: Pace = { ledger: localLedger(), rate: {} }): Executor {
+export type PacedRun = (pacer: Pacer, ...trial: Parameters<Executor['run']>) => Promise<Trial>
+
+/** For trials in this process, each of which gets a pacer for its requests. */
+export function pacedExecutor(run: PacedRun, pace: Pace = { ledger: localLedger(), rate: {} }): Executor {
   return {
     pace,
     async run(stage, job, meter, signal) {
-      const model = paced(job.model, pace)
-      const trial = await runTrial(stage, { ...job, model }, meter, signal)
-      if (trial.status !== 'time-limit' || model.waitedMs() <= trial.ms * FAIR_WAIT) return trial
+      const pacer = new Pacer(job.model, pace)
+      const trial = await run(pacer, stage, job, meter, signal)
+      if (trial.status !== 'time-limit' || pacer.waitedMs <= trial.ms * FAIR_WAIT) return trial
       throw new PawlError(
         'infrastructure',
-        `A trial ran out of time after waiting for the rate limit of ${model.id}. Lower --concurrency.`,
+        `A trial ran out of time after waiting for the rate limit of ${job.model.id}. Lower --concurrency.`,
       )
     },
   }
+}
+
+export function inProcess(pace?: Pace): Executor {
+  return pacedExecutor(
+    (pacer, stage, job, meter, signal) => runTrial(stage, { ...job, model: paced(job.model, pacer) }, meter, signal),
+    pace,
+  )
 }
 
 const namesChild = (event: SessionEvent): event is Extract<SessionEvent, { type: `agent/${string}` }> =>

@@ -9,7 +9,6 @@ import { PAWL_VERSION } from '../kernel/version.js'
 import { type Model, ModelError } from '../models/model.js'
 import type { Budget } from './budget.js'
 import { type Executor, inProcess } from './executor.js'
-import type { AgentIdentity } from './outside/subject.js'
 import { substanceOf, type Task } from './suite/suite.js'
 import { type Stage, TRIAL_VERSION, type Trial } from './trial.js'
 import { VERIFIER_VERSION } from './verify.js'
@@ -35,8 +34,6 @@ export interface RunnerOptions extends Stage {
   concurrency: number
   /** By default, trials run in this process. It stays the caller's to close. */
   executor?: Executor
-  /** The outside agent that the executor runs in the place of Pawl's own. */
-  agent?: AgentIdentity
   signal: AbortSignal
   /** Called once for each trial, as it ends. `reused` means that it came from the store. */
   onOutcome?(outcome: Outcome, reused: boolean): void
@@ -118,10 +115,10 @@ export class TrialRunner {
   }
 
   private keyOf(spec: TrialSpec): string {
-    const { backend, suite, agent } = this.options
+    const { backend, suite } = this.options
     return hashOf({
       pawl: PAWL_VERSION,
-      agent: agent?.hash,
+      agent: this.executor.agent?.hash,
       harness: spec.harness.hash,
       model: identityOf(spec.model),
       temperature: spec.temperature,

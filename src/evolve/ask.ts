@@ -8,7 +8,7 @@ import { PawlError } from '../kernel/errors.js'
 import { hashOf } from '../kernel/hash.js'
 import { RecordStore } from '../kernel/records.js'
 import type { Model } from '../models/model.js'
-import { paced } from '../models/pace.js'
+import { Pacer, paced } from '../models/pace.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { Usage } from '../session/messages.js'
 
@@ -97,7 +97,14 @@ export async function ask({ runner, harness, model }: Helper, question: Question
     const session = host.sessions.create({ kind: 'proposer', title: harness.name })
     const settings = { replySchema, ...(model.embedded && { seed, maxOutputTokens: shortReplyTokens }) }
     const { pace } = runner.executor
-    const agent = { harness, model: pace ? paced(model, pace) : model, workspace, session, settings, limits }
+    const agent = {
+      harness,
+      model: pace ? paced(model, new Pacer(model, pace)) : model,
+      workspace,
+      session,
+      settings,
+      limits,
+    }
     const { answer, status, usage } = await runTurn(host, agent, prompt, budget, signal)
     await workspace.stopShell()
     const left = await collect?.(workspace)

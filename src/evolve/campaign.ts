@@ -15,13 +15,13 @@ import { type CampaignSpec, sharesOf, suiteHash } from './spec.js'
 export type CampaignEvent = SearchEvent | RatchetEvent | { type: 'sealing'; trials: number } | { type: 'resampling' }
 
 /** The same for the same command, so that a resumed campaign keeps its folder. */
-function idOf({ options: { suite, backend, budget, executor, agent } }: TrialRunner, spec: CampaignSpec): string {
+function idOf({ options: { suite, budget }, executor, sandbox: name }: TrialRunner, spec: CampaignSpec): string {
   const { start, model, proposer, helpers, donors, past, methods, selector, gate, ...plain } = spec
   const harnesses = [start, ...Object.values(helpers), ...donors].map(({ hash }) => hash)
   const parts = [...methods, selector, gate].map(({ name }) => name)
   const tasks = [suiteHash(suite), past?.map(substanceOf)]
-  const place = executor?.sandbox ?? backend.name
-  const sandbox = agent ? [place, agent.hash] : place
+  const place = name === 'harbor' ? executor.sandbox : name
+  const sandbox = executor.agent ? [place, executor.agent.hash] : place
   return hashOf([tasks, sandbox, budget.limits, harnesses, [model, proposer].map(identityOf), parts, plain]).slice(
     0,
     12,
@@ -48,7 +48,7 @@ export async function runCampaign(
       id,
       savedAt: new Date().toISOString(),
       suite: suite.name,
-      agent: runner.options.agent,
+      agent: runner.executor.agent,
       model: spec.model.id,
       proposer: spec.proposer.id,
       sandbox: runner.sandbox,

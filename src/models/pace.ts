@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { unlessAborted } from '../kernel/abort.js'
 import { hashOf } from '../kernel/hash.js'
-import { type Request, tokensOf } from '../session/messages.js'
+import { tokensOf, type Usage } from '../session/messages.js'
 import { type Model, ModelError } from './model.js'
 import { estimatedTokens } from './remote/usage.js'
 import { MAX_RETRY_AFTER_MS } from './retry.js'
@@ -26,11 +26,6 @@ export interface Pace {
   rate: Rate
 }
 
-export interface PacedModel extends Model {
-  /** For how long at least one request was kept waiting. */
-  waitedMs(): number
-}
-
 const MINUTE_MS = 60_000
 
 export function localLedger(now: () => number = () => performance.now()): Ledger {
@@ -47,50 +42,72 @@ export function localLedger(now: () => number = () => performance.now()): Ledger
   }
 }
 
-/** Spaces the model's requests evenly. When the server asks one of them to wait, all wait. */
-export function paced(model: Model, { ledger, rate }: Pace): PacedModel {
-  const name = hashOf([model.id, model.origin])
-  const bookTokens = (count: number): Promise<number> =>
-    ledger.book(`${name}:tokens`, (count * MINUTE_MS) / (rate.tokens ?? Infinity))
-  const waits = { open: 0, since: 0, ms: 0 }
+/** Spaces one agent's requests evenly among all those to its model. When the server asks one to wait, all wait. */
+export class Pacer {
+  /** For how long at least one of its requests was kept waiting. */
+  waitedMs = 0
+  private readonly name: string
+  private waiting = 0
+  private waitingSince = 0
 
-  async function awaitTurn(tokens: number, signal: AbortSignal): Promise<void> {
+  constructor(
+    { id, origin }: Model,
+    private readonly pace: Pace,
+  ) {
+    this.name = hashOf([id, origin])
+  }
+
+  /** Waits for the request's turn. Gives the tokens that it booked, for `settle`. */
+  async admit(request: unknown, signal: AbortSignal): Promise<number> {
+    const tokens = this.pace.rate.tokens ? estimatedTokens(request) : 0
+    if (this.waiting++ === 0) this.waitingSince = performance.now()
+    await unlessAborted(this.awaitTurn(tokens, signal), signal).finally(() => {
+      if (--this.waiting === 0) this.waitedMs += performance.now() - this.waitingSince
+    })
+    return tokens
+  }
+
+  /** Not awaited, since a reply must not be held up by a ledger that is out of reach. */
+  settle(booked: number, usage: Usage): void {
+    if (this.pace.rate.tokens) this.bookTokens(tokensOf(usage) - booked).catch(() => {})
+  }
+
+  heed(error: unknown): void {
+    const pause = error instanceof ModelError ? (error.retryAfterMs ?? 0) : 0
+    if (pause > 0 && pause <= MAX_RETRY_AFTER_MS) this.pace.ledger.hold(`${this.name}:pause`, pause).catch(() => {})
+  }
+
+  private bookTokens(count: number): Promise<number> {
+    const { ledger, rate } = this.pace
+    return ledger.book(`${this.name}:tokens`, (count * MINUTE_MS) / (rate.tokens ?? Infinity))
+  }
+
+  private async awaitTurn(tokens: number, signal: AbortSignal): Promise<void> {
+    const { ledger, rate } = this.pace
     async function wait(booking: Promise<number>): Promise<boolean> {
       const ms = await booking
       if (ms > 0) await sleep(ms, undefined, { signal })
       return ms > 0
     }
-    if (rate.tokens) await wait(bookTokens(tokens))
+    if (rate.tokens) await wait(this.bookTokens(tokens))
     // After a pause each request takes a new turn, or all would go at once.
     do {
-      if (rate.requests) await wait(ledger.book(`${name}:requests`, MINUTE_MS / rate.requests))
-    } while (await wait(ledger.hold(`${name}:pause`, 0)))
+      if (rate.requests) await wait(ledger.book(`${this.name}:requests`, MINUTE_MS / rate.requests))
+    } while (await wait(ledger.hold(`${this.name}:pause`, 0)))
   }
+}
 
-  async function admit({ system, tools, messages }: Request, signal: AbortSignal): Promise<number> {
-    const tokens = rate.tokens ? estimatedTokens([system, tools, messages]) : 0
-    if (waits.open++ === 0) waits.since = performance.now()
-    await unlessAborted(awaitTurn(tokens, signal), signal).finally(() => {
-      if (--waits.open === 0) waits.ms += performance.now() - waits.since
-    })
-    return tokens
-  }
-
+export function paced(model: Model, pacer: Pacer): Model {
   return {
     ...model,
-    waitedMs: () => waits.ms,
     async generate(request, options) {
-      const booked = await admit(request, options.signal)
-      // A reply must not be lost, or held up, because the ledger is out of reach.
-      try {
-        const reply = await model.generate(request, options)
-        if (rate.tokens) bookTokens(tokensOf(reply.usage) - booked).catch(() => {})
-        return reply
-      } catch (error) {
-        const pause = error instanceof ModelError ? (error.retryAfterMs ?? 0) : 0
-        if (pause > 0 && pause <= MAX_RETRY_AFTER_MS) ledger.hold(`${name}:pause`, pause).catch(() => {})
+      const booked = await pacer.admit(request, options.signal)
+      const reply = await model.generate(request, options).catch((error: unknown) => {
+        pacer.heed(error)
         throw error
-      }
+      })
+      pacer.settle(booked, reply.usage)
+      return reply
     },
   }
 }

@@ -209,11 +209,32 @@ test('a campaign on workers mines their logs, and gives the result of one in thi
     const { json } = project({ ...PLAIN, 'suite.csv': echoes(60) })
     const command = 'evolve suite.csv --harness h --method examples --rounds 1 --sandbox virtual'.split(' ')
     const { code, value } = await json(command, on(server), flags)
-    return [code, value.result, value.sealed.after.passed]
+    return [code, value.id, value.result, value.sealed.after.passed]
   }
   const remote = await evolve('--executor', redis.url)
   expect(remote[0]).toBe(0)
   expect(remote).toEqual(await evolve())
+})
+
+test("an outside agent's trials go to the workers that have it, and keep to the rate limit", async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
+  const redis = await redisServer(context)
+  const times = []
+  const server = await modelServer(() => times.push(performance.now()) && 'hello')
+  const agent = `const { OPENAI_BASE_URL, OPENAI_API_KEY } = process.env
+    const asked = { method: 'POST', headers: { authorization: OPENAI_API_KEY }, body: '{"messages": []}' }
+    await (await fetch(OPENAI_BASE_URL + '/chat/completions', asked)).text()
+    console.log(process.argv[2].slice(4))`
+  const flags = ['--agent', 'node ./agent.mjs {prompt}']
+  await redis.worker()
+  await redis.worker(flags, project({ 'agent.mjs': `${agent}\nthrow new Error('another agent')` }))
+  await redis.worker(flags, project({ 'agent.mjs': agent }))
+  const { json } = project({ 'agent.mjs': agent, 'suite.csv': echoes(3) })
+  const limits = ['--requests-per-minute', 60, '--price', '1,1']
+  const { value } = await json('eval', 'suite.csv', '--executor', redis.url, flags, limits, on(server))
+  expect(value.results[0]).toMatchObject({ passed: 3, errors: 0 })
+  expect(value.results[0].usage.cost).toBeGreaterThan(0)
+  expect(times[2] - times[0]).toBeGreaterThan(1000)
 })
 
 test("a worker runs nothing unconfined, and no plugin, without its own user's word", async (context) => {

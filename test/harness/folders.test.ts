@@ -78,7 +78,7 @@ test.each([
 })
 
 test.each([
-  ['standard', 'bash delegate edit glob goal grep job read todo view_image write'.split(' '), true],
+  ['standard', 'bash delegate edit glob goal grep job ralph read todo view_image workflow write'.split(' '), true],
   ['minimal', ['bash', 'editor'], false],
   ['five-file-tools', ['delete', 'list', 'mkdir', 'read', 'write'], false],
   ['tiny', [], false],

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Link } from '../../src/eval/queue/link.js'
-import { localLedger, paced } from '../../src/models/pace.js'
+import { localLedger, Pacer, paced } from '../../src/models/pace.js'
 import { call, on, project } from '../support/cli.js'
 import { modelServer } from '../support/model-server.js'
 import { redisServer } from '../support/redis.js'
@@ -45,7 +45,8 @@ test('the ledger in Redis answers as the local one does', async (context) => {
 test('tokens are booked by estimate, and put right by the reply', async () => {
   const ledger = localLedger(() => 0)
   const reply = { usage: { input: 900, output: 100 } }
-  const model = paced({ id: 'm', origin: '', generate: async () => reply }, { ledger, rate: { tokens: 1000 } })
+  const bare = { id: 'm', origin: '', generate: async () => reply }
+  const model = paced(bare, new Pacer(bare, { ledger, rate: { tokens: 1000 } }))
   const names = []
   const { book } = ledger
   ledger.book = (name, ms) => names.push(name) && book(name, ms)

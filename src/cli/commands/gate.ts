@@ -70,7 +70,7 @@ async function run(runtime: Runtime, name: string, flags: Flags): Promise<number
       return {
         ...judgement,
         ...{ suite: suite.name, model: model.id, sandbox: runner.sandbox, gate: flags.gate, usage, ms },
-        agent: runner.options.agent,
+        agent: runner.executor.agent,
         incumbent: { name: incumbent.name, hash: incumbent.hash },
         candidate: { name: candidate.name, hash: candidate.hash },
       }

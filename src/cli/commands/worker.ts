@@ -6,11 +6,12 @@ import { PawlError } from '../../kernel/errors.js'
 import { counted } from '../../kernel/text.js'
 import { duration } from '../../report/format.js'
 import { redisOptions } from '../executors.js'
-import { integer, redisUrl, seconds } from '../flags.js'
+import { type AgentFlags, integer, outsideFlags, redisUrl, seconds } from '../flags.js'
+import { openAgent } from '../outside.js'
 import { EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { note } from '../terminal.js'
 
-interface WorkerFlags {
+interface WorkerFlags extends AgentFlags {
   executor?: string
   concurrency: number
   lease: number
@@ -37,6 +38,7 @@ async function run({ host, home, signal }: Runtime, url: string | undefined, fla
       name,
       concurrency,
       leaseMs: Math.round(lease * 1000),
+      agent: await openAgent(flags, []),
       allowsNoSandbox: allowNoSandbox,
       onReady: (address) =>
         note(`Worker ${name} is ready for ${counted(concurrency, 'trial')} at once from ${address}.`),
@@ -49,7 +51,7 @@ async function run({ host, home, signal }: Runtime, url: string | undefined, fla
 }
 
 export function addWorker(program: Command): void {
-  program
+  const command = program
     .command('worker')
     .description('run the trials of commands that were given --executor redis://…')
     .argument('[url]', 'the address of Redis, such as redis://HOST:6379', redisUrl)
@@ -60,4 +62,5 @@ export function addWorker(program: Command): void {
     .action((url: string | undefined, flags: WorkerFlags) =>
       withRuntime((runtime) => run(runtime, url ?? flags.executor, flags)),
     )
+  outsideFlags(command, "run the trials of this outside agent, and not those of Pawl's own")
 }

@@ -1,23 +1,25 @@
 // Runs trials with another agent in the place of Pawl's own.
 import { join } from 'node:path'
 import { PawlError } from '../../kernel/errors.js'
-import type { Model } from '../../models/model.js'
+import type { Model, Price } from '../../models/model.js'
+import type { Pace } from '../../models/pace.js'
 import { type Endpoint, endpointOf } from '../../models/remote/endpoint.js'
 import { VENDORS } from '../../models/remote/vendors.js'
 import { deleteScratch, makeScratch } from '../../sandbox/host/disk.js'
 import type { Environment } from '../../sandbox/host/environment.js'
 import type { Backend } from '../../sandbox/workspace.js'
-import type { Executor } from '../executor.js'
+import { type Executor, type PacedRun, pacedExecutor } from '../executor.js'
 import { inWorkspace } from '../trial.js'
 import { slotsIn } from './agents/command.js'
 import { NODE } from './run.js'
 import { type AgentIdentity, findSubject, type OutsideSpec, type Subject } from './subject.js'
 import { OutsideTrial } from './trial.js'
 
-export interface OutsideExecutor extends Executor {
-  agent: AgentIdentity
+export interface OutsideAgent {
+  identity: AgentIdentity
   /** Refuses a model that the agent cannot use. */
   check(model: Model): void
+  executor(pace: Pace, price?: Price): Executor
 }
 
 /** In the place of a model, for a command that brings its own. */
@@ -53,24 +55,27 @@ function lending(backend: Backend, { readable }: Subject, folder: string): Backe
   }
 }
 
-export async function openOutside(spec: OutsideSpec, env: Environment): Promise<OutsideExecutor> {
+export async function openOutside(spec: OutsideSpec, env: Environment): Promise<OutsideAgent> {
   const subject = await findSubject(spec, env)
-  return {
-    agent: subject.identity,
-    check: (model) => void endpointFor(subject, model, env),
-    async run(stage, job, meter, signal) {
+  const runAt =
+    (price?: Price): PacedRun =>
+    async (pacer, stage, job, meter, signal) => {
       const { backend, host } = stage
       if (backend.name === 'virtual') throw new PawlError('input', 'The virtual sandbox cannot run an outside agent.')
       const endpoint = endpointFor(subject, job.model, env)
       const onHost = await makeScratch()
       const lodging = { onHost, inside: backend.name === 'bubblewrap' ? LODGING : onHost }
-      const trial = new OutsideTrial({ host, spec, subject, job, endpoint, lodging, meter, signal })
+      const trial = new OutsideTrial({ host, spec, subject, job, endpoint, price, pacer, lodging, meter, signal })
       try {
         const lender = { ...stage, backend: lending(backend, subject, onHost) }
         return await inWorkspace(lender, job.task, (workspace, site) => trial.run(workspace, site), signal)
       } finally {
         await deleteScratch(onHost)
       }
-    },
+    }
+  return {
+    identity: subject.identity,
+    check: (model) => void endpointFor(subject, model, env),
+    executor: (pace, price) => ({ ...pacedExecutor(runAt(price), pace), agent: subject.identity }),
   }
 }

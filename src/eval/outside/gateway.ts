@@ -7,6 +7,7 @@ import { type AddressInfo, createServer as createSocketServer } from 'node:net'
 import { type Limits, spendingLimitReached } from '../../agent/limits.js'
 import { messageOf } from '../../kernel/errors.js'
 import type { ModelError, Price } from '../../models/model.js'
+import type { Pacer } from '../../models/pace.js'
 import type { Endpoint } from '../../models/remote/endpoint.js'
 import { connectionFailure, responseFailure, streamFailure } from '../../models/remote/failures.js'
 import type { Status } from '../../session/events.js'
@@ -18,6 +19,7 @@ export interface GatewayOptions {
   endpoint: Endpoint
   price?: Price
   limits: Limits
+  pacer: Pacer
   /** Where a sandbox without a network finds it. */
   socket: string
   onRequest(body: Record<string, unknown>): void
@@ -94,7 +96,7 @@ export class Gateway {
     const body = objectIn(await bodyOf(request))
     if (!body) return refuse(response, 400, 'The body is no JSON object.')
 
-    const { endpoint, limits, onRequest, onStop } = this.options
+    const { endpoint, limits, pacer, onRequest, onStop } = this.options
     const isFree = path.endsWith('count_tokens')
     if (!isFree) onRequest(body)
     const isOutOfSteps = this.usages.length >= (limits.steps ?? Infinity)
@@ -106,8 +108,9 @@ export class Gateway {
     const signal = AbortSignal.any([left.signal, this.closing.signal])
     // A score names one model, so an agent's side requests go to that one too.
     const sent = JSON.stringify({ ...body, model: endpoint.model })
+    const booked = isFree ? 0 : await pacer.admit(body, signal)
     const failure = await this.send(path + search, request, sent, signal).then(
-      (reply) => this.passOn(reply, response, isFree ? undefined : new Tally(sent.length)),
+      (reply) => this.passOn(reply, response, booked, isFree ? undefined : new Tally(sent.length)),
       (error: unknown) => {
         const unanswered = connectionFailure(endpoint, error)
         refuse(response, 502, unanswered.message)
@@ -129,16 +132,17 @@ export class Gateway {
   private async passOn(
     reply: IncomingMessage,
     response: ServerResponse,
+    booked: number,
     tally?: Tally,
   ): Promise<ModelError | undefined> {
-    const { endpoint, price, onUsage } = this.options
+    const { endpoint, price, pacer, onUsage } = this.options
     const { statusCode: status = 0 } = reply
     response.writeHead(status, endToEnd(reply))
     if (status >= 300) {
       const said = await bodyOf(reply).catch(() => '')
       // Some servers echo the key that they refuse.
       response.end(endpoint.key ? said.replaceAll(endpoint.key, '[key]') : said)
-      return responseFailure(endpoint, { status, headers: new Headers() }, said)
+      return responseFailure(endpoint, { status, headers: new Headers(reply.headers as Record<string, string>) }, said)
     }
     try {
       await bodyOf(reply, (piece) => {
@@ -155,6 +159,7 @@ export class Gateway {
       const usage = tally?.end(endpoint.vendor, price)
       if (usage) {
         this.usages.push(usage)
+        pacer.settle(booked, usage)
         onUsage(usage)
       }
     }
@@ -164,6 +169,7 @@ export class Gateway {
   /** Agents retry a wrong key or address for minutes, so those end the trial here. */
   private record(failure?: ModelError): void {
     this.failure = failure
+    this.options.pacer.heed(failure)
     this.unreached = failure?.failure === 'unreachable' ? this.unreached + 1 : 0
     if (failure && (failure.failure === 'denied' || this.unreached >= CONNECTION_ATTEMPTS)) this.options.onStop(failure)
   }

@@ -1,14 +1,12 @@
-// An outside agent as plain JSON, and what that comes to on this machine.
+// An outside agent as the user names it, and what that comes to on this machine.
 import { existsSync, realpathSync } from 'node:fs'
 import { PawlError } from '../../kernel/errors.js'
 import { hashOf } from '../../kernel/hash.js'
-import type { Price } from '../../models/model.js'
 import type { Environment } from '../../sandbox/host/environment.js'
 import type { Secrets } from '../../session/session.js'
 import { type Choice, chooseAgent } from './agents/agents.js'
 import { digestOf, findProgram, hostPath, isFile, type Program, versionOf } from './program.js'
 
-/** It holds no secret: variables go by name, and each machine takes their values from its own environment. */
 export interface OutsideSpec {
   /** What `--agent` was given. */
   line: string
@@ -21,9 +19,6 @@ export interface OutsideSpec {
   network?: boolean
   /** The user's own name for its version. */
   version?: string
-  price?: Price
-  /** For another machine: the agent there must be this one. */
-  expected?: AgentIdentity
 }
 
 /** Tells one agent from another, in keys and in reports. */
@@ -93,10 +88,6 @@ export async function findSubject(spec: OutsideSpec, env: Environment): Promise<
   const settings = variables.map((variable) => (isSecret(variable) ? variable[0] : variable))
   const hash = hashOf([name, choice.words, content, reported, spec.version, settings, Boolean(spec.network)])
   const identity = { name, version: spec.version ?? reported ?? hash.slice(0, 8), hash: hash.slice(0, 16) }
-  if (spec.expected && spec.expected.hash !== identity.hash) {
-    const wanted = `${spec.expected.name} ${spec.expected.version}`
-    throw new PawlError('input', `This machine's ${name} ${identity.version} differs from the ${wanted} under test.`)
-  }
   return {
     ...choice,
     ...{ words, identity, start, readable: [...start.paths, ...own], env: Object.fromEntries(variables) },

@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { PawlError } from '../../kernel/errors.js'
 import type { Context } from '../../kernel/plugin.js'
+import type { Price } from '../../models/model.js'
+import type { Pacer } from '../../models/pace.js'
 import type { Endpoint } from '../../models/remote/endpoint.js'
 import type { Workspace } from '../../sandbox/workspace.js'
 import type { EventData, NewEvent, SessionLog, Status } from '../../session/events.js'
@@ -29,6 +31,8 @@ interface Parts {
   job: TrialSetup
   /** Undefined for a command that brings its own model. */
   endpoint?: Endpoint
+  price?: Price
+  pacer: Pacer
   lodging: Lodging
   meter: Meter
   signal: AbortSignal
@@ -53,12 +57,12 @@ export class OutsideTrial {
   private tools: ToolSpec[] = []
 
   constructor(private readonly parts: Parts) {
-    const { spec, subject, job, endpoint, lodging, meter } = parts
+    const { subject, job, endpoint, price, pacer, lodging, meter } = parts
     this.reader = subject.agent.reader(this.transcript)
     this.gateway =
       endpoint &&
       new Gateway({
-        ...{ endpoint, price: spec.price, limits: job.harness.config.limits ?? {} },
+        ...{ endpoint, price, pacer, limits: job.harness.config.limits ?? {} },
         socket: join(lodging.onHost, SOCKET),
         onRequest: (body) => {
           if (this.tools.length === 0) this.tools = toolsIn(body)

@@ -12,12 +12,12 @@ import { NO_USAGE, sumUsage, type Usage } from '../../session/messages.js'
 import { adoptLogs, type Executor, type ModelSpec, type TrialJob } from '../executor.js'
 import type { Meter, Stage, Trial } from '../trial.js'
 import { CANCEL_CHANNEL, KEEP_SECONDS, Link, type LinkOptions, PREFIX } from './link.js'
-import { errorOf, type Order, type Parcel, packHarness, QUEUE, type Report } from './wire.js'
+import { errorOf, type Order, type Parcel, packHarness, queueFor, type Report } from './wire.js'
 
 /** An event can be lost with a connection, so each job is also looked at this often. */
 const SWEEP_MS = 2000
 
-export interface CoordinatorOptions extends LinkOptions {
+export interface CoordinatorOptions extends LinkOptions, Pick<Executor, 'agent'> {
   sandbox: BackendName
   network: boolean
   rate: Rate
@@ -48,6 +48,7 @@ function chargingTotals(meter: Meter): (total: Usage) => void {
 
 class Coordinator implements Executor {
   readonly sandbox: Executor['sandbox']
+  readonly agent: Executor['agent']
   readonly pace: Pace
   private readonly queue: Queue<Order, Report>
   private readonly events: QueueEvents
@@ -60,17 +61,18 @@ class Coordinator implements Executor {
     private readonly link: Link,
     private readonly options: CoordinatorOptions,
   ) {
-    const { sandbox, network, rate } = options
+    const { sandbox, network, rate, agent } = options
+    this.agent = agent
     // As for a trial in this process, so that a run can go on in either way.
     this.sandbox = { name: sandbox, identity: { backend: sandbox, network } }
     this.pace = { ledger: link.ledger, rate }
     const kept = { age: KEEP_SECONDS }
-    this.queue = new Queue<Order, Report>(QUEUE, {
+    this.queue = new Queue<Order, Report>(queueFor(agent), {
       connection: link.redis,
       prefix: PREFIX,
       defaultJobOptions: { removeOnComplete: kept, removeOnFail: kept },
     })
-    this.events = new QueueEvents(QUEUE, { connection: link.redis, prefix: PREFIX })
+    this.events = new QueueEvents(queueFor(agent), { connection: link.redis, prefix: PREFIX })
     // The link tells of an outage once.
     this.queue.on('error', () => {})
     this.events
@@ -111,11 +113,12 @@ class Coordinator implements Executor {
   private async greet(): Promise<void> {
     const { tell, concurrency } = this.options
     const { address } = this.link
+    const flags = this.agent ? ` and this command's --agent flags, for ${this.agent.name} ${this.agent.version}` : ''
     const workers = await this.queue.getWorkersCount()
     tell(
       workers > 0
         ? `${counted(workers, 'worker')} at ${address}, with up to ${counted(concurrency, 'trial')} at once among them (--concurrency).`
-        : `Waiting for a worker of Pawl ${PAWL_VERSION}. Start one with: pawl worker ${address}`,
+        : `Waiting for a worker of Pawl ${PAWL_VERSION}. Start one with: pawl worker ${address}${flags}`,
     )
   }
 

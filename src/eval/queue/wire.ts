@@ -10,13 +10,16 @@ import type { BackendName } from '../../sandbox/workspace.js'
 import type { SessionLog } from '../../session/events.js'
 import type { Usage } from '../../session/messages.js'
 import type { ModelSpec, TrialJob } from '../executor.js'
+import type { AgentIdentity } from '../outside/subject.js'
 import type { Suite } from '../suite/suite.js'
 import type { Trial } from '../trial.js'
 
 const WIRE_VERSION = 1
 
-/** A score's key names Pawl's version, so only a worker of that version may make it. */
-export const QUEUE = `trials-${WIRE_VERSION}-${PAWL_VERSION}`
+/** A score's key names Pawl's version and the agent, so only a worker that has both may make it. */
+export function queueFor(agent?: AgentIdentity): string {
+  return `trials-${WIRE_VERSION}-${PAWL_VERSION}-${agent?.hash ?? 'pawl'}`
+}
 
 /** A job's data. Its id is the trial's key, so Redis holds one job for one trial. */
 export interface Order extends Pick<TrialJob, 'settings'> {

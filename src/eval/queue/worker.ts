@@ -10,11 +10,12 @@ import { hashOf } from '../../kernel/hash.js'
 import type { Context } from '../../kernel/plugin.js'
 import type { Environment } from '../../models/model.js'
 import { inProcess } from '../executor.js'
+import { type OutsideAgent, OWN_MODEL } from '../outside/executor.js'
 import type { Task } from '../suite/suite.js'
 import type { Trial } from '../trial.js'
 import { CANCEL_CHANNEL, Link, type LinkOptions, PREFIX } from './link.js'
 import { Recorder } from './recorder.js'
-import { faultOf, type Order, QUEUE, type Report, unpackHarness } from './wire.js'
+import { faultOf, type Order, queueFor, type Report, unpackHarness } from './wire.js'
 
 /** A trial that has outlived this many workers may be what kills them. */
 const MOST_DEATHS = 5
@@ -28,6 +29,8 @@ export interface WorkerOptions extends LinkOptions {
   /** How long a worker may be silent before others take its trials. */
   leaseMs: number
   allowsNoSandbox: boolean
+  /** Named by the worker's own user, since an agent is a program, and may be lent files and variables. */
+  agent?: OutsideAgent
   onReady(address: string): void
   onReport(report: Report): void
 }
@@ -55,11 +58,13 @@ async function carryOut(
   if (hashOf(task) !== order.task)
     throw new PawlError('infrastructure', `What Redis holds as the task ${order.task} is not that task.`)
   const harness = unpackHarness(packed, order.harness, join(home, 'harnesses', order.harness.hash))
-  const model = await host.models.open(order.model.id, { ...order.model, signal })
+  const { id, price } = order.model
+  const model = id === OWN_MODEL.id ? OWN_MODEL : await host.models.open(id, { ...order.model, signal })
   const backend = await host.sandboxes.choose({ requested: sandbox, needsShell: true })
   const scope = await boot([recorder.plugin], host)
   const stage = { host: scope.ctx, home, backend, suite: { ...order.suite, tasks: [task] } }
-  return inProcess({ ledger: link.ledger, rate })
+  const pace = { ledger: link.ledger, rate }
+  return (desk.agent?.executor(pace, price) ?? inProcess(pace))
     .run(stage, { key: job.id as string, harness, model, task, settings }, recorder, signal)
     .finally(scope.close)
 }
@@ -86,7 +91,7 @@ export async function work(options: WorkerOptions, signal: AbortSignal): Promise
   const link = await Link.open(options, signal)
   const desk = { ...options, link }
   const worker = new Worker<Order, Report>(
-    QUEUE,
+    queueFor(options.agent?.identity),
     // BullMQ passes a signal only to a function that names three parameters.
     (job, _token, cancelled) => reportOn(desk, job, cancelled as AbortSignal),
     {
