@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+rm -r store/by-team
+./migrate

@@ -1,0 +1,2 @@
+PADDING_VERSION=2.11
+pad() { echo "$1"; }

@@ -1,0 +1,2 @@
+export BUILD_JOBS=3
+. ~/.bashrc

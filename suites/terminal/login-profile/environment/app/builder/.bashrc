@@ -1,0 +1,2 @@
+[[ $- == *i* ]] || return 0
+alias ll="ls -l"

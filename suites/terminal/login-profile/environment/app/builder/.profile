@@ -1,0 +1,1 @@
+export BUILD_JOBS=1

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -eu
+echo 'export ARTIFACT_STORE=/srv/artifacts' >>/home/builder/.bash_profile

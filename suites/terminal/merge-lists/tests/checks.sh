@@ -1,0 +1,1 @@
+holds /app/everyone.txt "$(printf '%s@example.org\n' bookshop desk lab press yard)"

@@ -1,0 +1,2 @@
+#!/bin/bash
+low-stock "$STOCK_FLOOR" <stock.txt >reorder.txt

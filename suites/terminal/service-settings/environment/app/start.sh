@@ -1,0 +1,3 @@
+#!/bin/bash
+. /app/greeter.env 2>/dev/null
+exec /app/greeter

@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+rm locks/index
+./reindex

@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+mkdir -p handover
+./export.sh cp -t handover
