@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import tempfile
+import uuid
 from pathlib import Path
 from typing import override
 
@@ -21,7 +22,8 @@ FOLDER = "/installed-agent"
 PACKAGE = f"{FOLDER}/pawl"
 HARNESS = f"{FOLDER}/harness"
 HAS_NODE = """node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2019 ? 1 : 0)'"""
-CODE_SUFFIXES = (".ts", ".js", ".mjs")
+# Whatever the agent starts inherits this variable.
+MARK = "STARTED_BY_PAWL"
 # A completed task and a turn that hit a limit. Both are samples.
 SAMPLE_EXIT_CODES = (0, 1)
 
@@ -32,6 +34,7 @@ class PawlOptions(InstalledAgentOptions):
     context_window: int | None = Field(default=None, description="The model's context window, in tokens.")
     price: str | None = Field(default=None, description="Dollars for a million tokens: IN,OUT or IN,OUT,CACHED.")
     max_seconds: float | None = Field(default=None, description="The time after which Pawl ends the turn itself.")
+    keep_processes: bool = Field(default=False, description="Let the agent's daemons live on while the verifier runs.")
 
 
 class Pawl(BaseInstalledAgent):
@@ -88,10 +91,9 @@ class Pawl(BaseInstalledAgent):
     async def configure(self, environment: BaseEnvironment) -> None:
         with tempfile.TemporaryDirectory() as folder:
             await asyncio.to_thread(copy_harness, self.options.harness, Path(folder))
-            has_code = any(path.suffix in CODE_SUFFIXES for path in Path(folder).glob("plugins/*"))
             await self._upload(environment, Path(folder), HARNESS)
-        if has_code:
-            await self.exec_as_agent(environment, f"{self._program} plugin trust {HARNESS}", env=self._state)
+        # The host's Pawl has just found each of these plugins trusted.
+        await self.exec_as_agent(environment, f"{self._program} plugin trust {HARNESS}", env=self._state)
 
     def _command(self, instruction: str) -> str:
         flags = {
@@ -108,12 +110,20 @@ class Pawl(BaseInstalledAgent):
         given = [f"--{name}={value}" for name, value in flags.items() if value is not None]
         return f"{self._program} run {shlex.join([*given, '--json', '--', instruction])}"
 
+    async def _end_processes(self, environment: BaseEnvironment, mark: str) -> None:
+        """The verifier shares the container, so a process that outlived the turn could write the reward."""
+        marked = f"grep -las {MARK}={mark} /proc/[0-9]*/environ | cut -d/ -f3"
+        script = f'for _ in $(seq 100); do p=$({marked}); [ -z "$p" ] && exit 0; kill -9 $p; done; exit 1'
+        if (await environment.exec(script)).return_code != 0:
+            raise ApiError("The agent left processes that cannot be ended.")
+
     @override
     @with_prompt_template
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         key_name = f"{(self.model_name or '').split('/')[0].upper().replace('-', '_')}_API_KEY"
         key = self._get_env(key_name)
-        env = {**self._state, **({key_name: key} if key else {})}
+        mark = uuid.uuid4().hex
+        env = {**self._state, MARK: mark, **({key_name: key} if key else {})}
         pid, result = self._log("pawl.pid"), self._log("result.json")
         script = [
             # The agent's shell gets the image's variables, and not the key.
@@ -130,6 +140,8 @@ class Pawl(BaseInstalledAgent):
             )
             raise
         finally:
+            if not self.options.keep_processes:
+                await self._end_processes(environment, mark)
             await environment.exec(f"{self._program} atif export --out {self._log('trajectory.json')}", env=self._state)
         # Node's own exit code for a crash is also 1, and then there is no result.
         if done.return_code not in SAMPLE_EXIT_CODES or (await environment.exec(f"test -s {result}")).return_code != 0:

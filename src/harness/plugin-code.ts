@@ -37,7 +37,7 @@ async function loadPlugin({ name, file, source }: PluginFile): Promise<Plugin> {
   }
 }
 
-async function requireTrust(plugin: PluginFile, trust: Trust, user: User): Promise<void> {
+export async function requireTrust(plugin: PluginFile, trust: Trust, user: Pick<User, 'approve'>): Promise<void> {
   const { trusted, reason } = trust.standingOf(plugin)
   if (trusted) return
   const warning = `${plugin.file} would run with full access to your machine, and ${reason}.`

@@ -1,9 +1,10 @@
 import type { Command } from 'commander'
 import { diffHarnesses } from '../../harness/diff.js'
+import { writeFolder } from '../../harness/folder.js'
 import { folderOf } from '../../harness/harness.js'
 import { paragraphs } from '../../report/format.js'
 import { jsonFlag } from '../flags.js'
-import { EXIT, type Runtime, withRuntime } from '../runtime.js'
+import { checkHarnessOut, EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
 
 interface Flags {
@@ -34,6 +35,15 @@ async function diff({ host }: Runtime, from: string, to: string, { json }: Flags
   return EXIT.success
 }
 
+async function copy(runtime: Runtime, name: string, folder: string, { json }: Flags): Promise<number> {
+  const harness = runtime.host.harnesses.load(name)
+  checkHarnessOut(runtime, folder)
+  writeFolder(folder, harness)
+  if (json) printJson({ hash: harness.hash, folder })
+  else print(`Wrote ${harness.hash} to ${folder}.`)
+  return EXIT.success
+}
+
 export function addHarness(program: Command): void {
   const harness = program.command('harness').description('look at harnesses, with "extends" resolved')
   harness
@@ -47,5 +57,11 @@ export function addHarness(program: Command): void {
     .argument('<before>')
     .argument('<after>')
     .action((from: string, to: string, flags: Flags) => withRuntime((runtime) => diff(runtime, from, to, flags)))
+  harness
+    .command('copy')
+    .description('write a harness as a folder that needs no other')
+    .argument('<harness>')
+    .argument('<folder>')
+    .action((name: string, to: string, flags: Flags) => withRuntime((runtime) => copy(runtime, name, to, flags)))
   harness.commands.forEach(jsonFlag)
 }

@@ -5,6 +5,8 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from '
 import { delimiter, join, resolve } from 'node:path'
 import { writeFolder } from '../../harness/folder.js'
 import { type Harness, makeHarness } from '../../harness/harness.js'
+import { requireTrust } from '../../harness/plugin-code.js'
+import { pluginFilesOf } from '../../harness/trust.js'
 import { messageOf, PawlError } from '../../kernel/errors.js'
 import { packagePath, readUserFile } from '../../kernel/files.js'
 import { parseRecord } from '../../kernel/journal.js'
@@ -39,7 +41,7 @@ export interface HarborOptions {
 function harbor(args: string[], env: Environment, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted()
   const path = [packagePath('python'), env.PYTHONPATH].filter(Boolean).join(delimiter)
-  const quiet = { HARBOR_TELEMETRY: '0', LITELLM_LOCAL_MODEL_COST_MAP: 'True', PYTHONDONTWRITEBYTECODE: '1' }
+  const quiet = { HARBOR_TELEMETRY: '0', LITELLM_LOCAL_MODEL_COST_MAP: 'True' }
   // In a group of its own, so that Ctrl-C reaches it once: a second one would cut short the removal of its container.
   const child = spawn('harbor', args, {
     env: { ...quiet, ...env, PYTHONPATH: path },
@@ -144,6 +146,7 @@ export async function openHarbor({ env, config, specOf }: HarborOptions, signal:
     async run(stage, job, meter, stop) {
       const { task } = job
       if (!task.harbor) throw new PawlError('input', `Harbor runs only Harbor task folders, and ${task.id} is none.`)
+      for (const plugin of pluginFilesOf(job.harness)) await requireTrust(plugin, stage.host.trust, {})
       const started = Date.now()
       mkdirSync(join(stage.home, 'harbor'), { recursive: true })
       const folder = mkdtempSync(join(stage.home, 'harbor', 'trial-'))
