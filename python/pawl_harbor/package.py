@@ -27,7 +27,9 @@ def copy_package(target: Path) -> None:
     for name in SHIPPED:
         shutil.copytree(root / name, target / name)
     manifest = json.loads((root / "package.json").read_bytes())
-    manifest["dependencies"] = {name: at for name, at in manifest["dependencies"].items() if not name.startswith(UNUSED)}
+    manifest["dependencies"] = {
+        name: at for name, at in manifest["dependencies"].items() if not name.startswith(UNUSED)
+    }
     (target / "package.json").write_text(json.dumps({key: manifest[key] for key in manifest if key not in HOST_ONLY}))
     if (root / "package-lock.json").is_file():
         shutil.copy(root / "package-lock.json", target)

@@ -19,6 +19,7 @@ from harbor.environments.capabilities import EnvironmentCapabilities
 from harbor.models.task.config import NetworkPolicy
 
 SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc"]
+FOLDERS = ["tmp", "root", "home", "srv", "opt", "run", "var/tmp", "var/log", "logs/agent", "logs/verifier"]
 
 
 class Bubblewrap(BaseEnvironment):
@@ -53,7 +54,7 @@ class Bubblewrap(BaseEnvironment):
 
     async def start(self, force_build: bool) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="pawl-test-root-"))
-        for folder in "tmp root home opt srv run var/tmp var/log logs/agent logs/verifier logs/artifacts".split():
+        for folder in FOLDERS:
             (self.root / folder).mkdir(parents=True)
         # This shell starts every command, so that they all share one set of processes.
         self.shell = await asyncio.create_subprocess_exec(
@@ -71,7 +72,8 @@ class Bubblewrap(BaseEnvironment):
             self.workdir = rest
             self._on_host(".").mkdir(parents=True, exist_ok=True)
         elif name == "ENV":
-            self.variables.update(word.split("=", 1) for word in shlex.split(Template(rest).substitute(self.variables)))
+            words = shlex.split(Template(rest).substitute(self.variables))
+            self.variables.update(word.partition("=")[::2] for word in words)
         elif name == "COPY":
             source, target = rest.split()
             await self.upload_dir(self.environment_dir / source, target)

@@ -109,7 +109,9 @@ test('"harbor run" installs Pawl and runs a harness, and "pawl mine" reads the j
   const server = await modelServer((body) =>
     resultsOf(body).length > 0
       ? 'All done.'
-      : call('run_code', { code: 'return await tools.bash({ command: "ls /installed-agent/pawl; setsid sleep 600 &>/dev/null & echo $! >pid; sleep 0.2" })' }),
+      : call('run_code', {
+          code: 'return await tools.bash({ command: "ls /installed-agent/pawl; setsid sleep 600 &>/dev/null & echo $! >pid; sleep 0.2" })',
+        }),
   )
   const npm = (key) => spawnSync('npm', ['config', 'get', key], { encoding: 'utf8' }).stdout.trim()
   const { NODE_EXTRA_CA_CERTS = '' } = process.env
@@ -160,8 +162,9 @@ function harborOf(version) {
 test.for([
   ['no Harbor', undefined, {}, `pip install harbor==${HARBOR_VERSION}`],
   ['another Harbor', '0.1.0', {}, `needs Harbor ${HARBOR_VERSION}, and harbor says: 0.1.0`],
+  ['what Harbor does not start', HARBOR_VERSION, {}, `Harbor did not start task a: ${HARBOR_VERSION}`],
   ['an untrusted plugin', HARBOR_VERSION, { 'shell/plugins/mine.js': PLUGIN }, 'pawl plugin trust'],
-])('%s is refused before a trial starts', async ([, version, files, message]) => {
+])('%s is bad input, and no trial is run', async ([, version, files, message]) => {
   const PATH = version ? harborOf(version) : scratch()
   const { pawl } = project({ ...SHELL_HARNESS, ...harborTask('a'), ...files }, { PATH })
   const { code, stderr } = await pawl(THROUGH_HARBOR, on(await modelServer(obedient)))

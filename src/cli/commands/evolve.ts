@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import { loadSuite } from '../../eval/suite/suite.js'
 import { conductCampaign } from '../campaign.js'
 import { type CampaignFlags, campaignFlags } from '../campaign-flags.js'
+import { SUITE_HELP } from '../flags.js'
 import { EXIT, type Runtime, withRuntime } from '../runtime.js'
 
 async function run(runtime: Runtime, name: string | undefined, flags: CampaignFlags): Promise<number> {
@@ -13,7 +14,7 @@ async function run(runtime: Runtime, name: string | undefined, flags: CampaignFl
 export function addEvolve(program: Command): void {
   const command = program
     .command('evolve')
-    .argument('[suite]', 'a YAML, CSV or JSON Lines file, or file-ops; only the method rho can do without')
+    .argument('[suite]', `${SUITE_HELP}; only the method rho can do without`)
     .description('improve a harness from its failures on a suite, keeping only edits that help')
     .option('--out <folder>', "where to write the resulting harness (default: the campaign's folder)")
     .option('--report <file>', "where to write the HTML report (default: the campaign's folder)")

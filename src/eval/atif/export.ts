@@ -55,16 +55,18 @@ class Steps {
       const at = this.snapshot ? this.all.length : 0
       if (message && message !== this.snapshot?.system) this.all.splice(at, 0, { source: 'system', message })
       this.snapshot = event.data
-    } else if (event.type === 'agent/usage') {
+    } else if (event.type === 'agent/start') {
       const { session } = event.data
-      if (!this.children.has(session)) this.observe({ subagent_trajectory_ref: [{ trajectory_id: session }] })
+      this.observe({ subagent_trajectory_ref: [{ trajectory_id: session }] })
       this.children.add(session)
     } else if (event.type === 'response') {
       this.add(messages, { timestamp, model_name: this.snapshot?.model.id, metrics: metricsOf(event.data.usage) })
     } else if (event.type === 'examples' || event.type === 'history') {
       this.add(messages, { is_copied_context: true })
     } else if (event.surface?.replace) {
-      const message = messages.map(({ content }) => content).join('\n\n')
+      // A summary is new to the model. Pruned messages are steps already.
+      const isNew = messages.every(({ role }) => role === 'user')
+      const message = isNew ? messages.map(({ content }) => content).join('\n\n') : 'Earlier messages were shortened.'
       this.all.push({ source: 'system', message, timestamp, extra: { event: event.type } })
     } else {
       const byHarness = event.type === 'message' && event.data.from === 'harness'

@@ -16,6 +16,7 @@ export interface Run extends HarborResult {
   trajectory?: Trajectory
 }
 
+const TRAJECTORY = 'agent/trajectory.json'
 const MAX_CONTINUATIONS = 100
 /** From a folder of jobs down to a trial. */
 const MAX_DEPTH = 2
@@ -42,14 +43,22 @@ function fileRun(file: string): Run {
   return { task: basename(file, extname(file)), timedOut: false, ...result, source: file, trajectory }
 }
 
+/** An agent that was killed may have left half a file, and the job's other trials are still good. */
+function trajectoryIn(folder: string): Pick<Run, 'trajectory' | 'error'> {
+  try {
+    const bytes = leftIn(folder, TRAJECTORY)
+    if (!bytes) return { error: `Its agent wrote no ${TRAJECTORY}.` }
+    return { trajectory: readTrajectory(join(folder, TRAJECTORY), bytes) }
+  } catch (error) {
+    if (error instanceof PawlError) return { error: error.message }
+    throw error
+  }
+}
+
 function* trialsIn(folder: string, depth: number): Generator<Run> {
   const result = readResult(folder)
-  if (result) {
-    const bytes = leftIn(folder, 'agent/trajectory.json')
-    const trajectory = bytes && readTrajectory(join(folder, 'agent/trajectory.json'), bytes)
-    const error = result.error ?? (trajectory ? undefined : 'Its agent wrote no agent/trajectory.json.')
-    yield { ...result, error, source: folder, trajectory }
-  } else if (depth < MAX_DEPTH) {
+  if (result) yield { ...trajectoryIn(folder), ...result, source: folder }
+  else if (depth < MAX_DEPTH) {
     const inner = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory())
     for (const name of inner.map((entry) => entry.name).sort()) yield* trialsIn(join(folder, name), depth + 1)
   }

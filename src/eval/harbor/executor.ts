@@ -115,7 +115,7 @@ function readTrial(stage: Stage, job: TrialJob, meter: Meter, folder: string, ou
   const log = bringBack(stage, job, folder)
   const { status, steps, usage, error } = summarise(log?.events ?? [])
   meter.charge(usage)
-  const result = existsSync(folder) ? readResult(folder) : undefined
+  const result = readResult(folder)
   if (!result) throw new Error(`Harbor left no result${tailOf(output)}`)
   if (status === 'error' || !result.grade) throw new Error(error ?? result.error)
   const ending = result.timedOut ? 'time-limit' : status
@@ -166,7 +166,12 @@ export async function openHarbor({ env, config, specOf }: HarborOptions, signal:
         stop.throwIfAborted()
         kept = true
         writeFileSync(join(folder, 'output.txt'), output)
-        throw new PawlError('infrastructure', `${messageOf(cause)} (Harbor's files are in ${folder})`, { cause })
+        const files = `(Harbor's files are in ${folder})`
+        // Without a trial's folder, Harbor has refused its settings or the task, and would do so again.
+        if (!existsSync(join(folder, name))) {
+          throw new PawlError('input', `Harbor did not start task ${task.id}${tailOf(output)} ${files}`)
+        }
+        throw new PawlError('infrastructure', `${messageOf(cause)} ${files}`, { cause })
       } finally {
         // A container's root may have left files that this user cannot delete, and the trial is still good.
         if (!kept) await deleteScratch(folder).catch(() => {})

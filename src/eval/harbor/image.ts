@@ -1,6 +1,5 @@
 // Turns a Dockerfile into shell commands that need no container engine, and names what cannot be turned.
 import { posix } from 'node:path'
-import { PawlError } from '../../kernel/errors.js'
 import { shellQuoted } from '../../kernel/text.js'
 import { isHostsOwn } from '../../sandbox/host/mounts.js'
 import { HOST_PATH } from '../../sandbox/workspace.js'
@@ -14,6 +13,9 @@ export interface BuildStep {
   workdir: string
   env: Variables
 }
+
+/** A step's shell makes its folder as it starts, and WORKDIR needs no more than that. */
+const NOTHING = 'true'
 
 export interface Image {
   steps: BuildStep[]
@@ -95,8 +97,28 @@ function copyCommand({ name, rest }: Instruction, image: Image, variables: Varia
   return commands.join(' &&\n')
 }
 
-/** `needs` names each instruction that takes a container engine. The image is whole only when there is none. */
-export function planImage(dockerfile: string, context: Packed, file: string): { image: Image; needs: string[] } {
+function addStep({ steps }: Image, step: BuildStep): void {
+  const last = steps.at(-1)
+  if (last?.command === NOTHING && last.workdir === step.workdir) steps.pop()
+  steps.push(step)
+}
+
+/** Makes the folder the working one. */
+export function enter(image: Image, folder: string, line = 0): void {
+  if (folder !== image.workdir) addStep(image, { line, command: NOTHING, workdir: folder, env: {} })
+  image.workdir = folder
+}
+
+/** The image is whole only without needs and without a mistake. */
+interface Plan {
+  image: Image
+  /** Each instruction that takes a container engine. */
+  needs: string[]
+  /** What Docker would refuse too, in words that follow the file's name. */
+  mistake?: string
+}
+
+export function planImage(dockerfile: string, context: Packed): Plan {
   const image: Image = { steps: [], workdir: '/', env: { PATH: HOST_PATH } }
   const args: Variables = {}
   const needs: string[] = []
@@ -105,7 +127,7 @@ export function planImage(dockerfile: string, context: Packed, file: string): { 
   function apply(instruction: Instruction): void {
     const { name, rest, line } = instruction
     const env = { ...args, ...image.env }
-    const step = (command: string): void => void image.steps.push({ line, command, workdir: image.workdir, env })
+    const step = (command: string): void => addStep(image, { line, command, workdir: image.workdir, env })
     if (name === 'FROM') {
       if (++stages > 1) throw new Unsupported('a second FROM')
     } else if (name === 'ARG') Object.assign(args, assignments(instruction, env))
@@ -113,9 +135,7 @@ export function planImage(dockerfile: string, context: Packed, file: string): { 
     else if (name === 'RUN') step(runCommand(instruction))
     else if (name === 'COPY' || name === 'ADD') step(copyCommand(instruction, image, env, context))
     else if (name === 'WORKDIR') {
-      const folder = writable(posix.resolve(image.workdir, expand(rest, env)), 'WORKDIR')
-      step(`mkdir -p ${shellQuoted(folder)}`)
-      image.workdir = folder
+      enter(image, writable(posix.resolve(image.workdir, expand(rest, env)), 'WORKDIR'), line)
     } else if (!WITHOUT_EFFECT.includes(name) && !(name === 'USER' && /^(?:root|0)(?::|$)/.test(rest))) {
       throw new Unsupported(name)
     }
@@ -128,9 +148,8 @@ export function planImage(dockerfile: string, context: Packed, file: string): { 
       const { message } = error as Error
       if (error instanceof Unsupported) needs.push(`${message} (Dockerfile:${instruction.line})`)
       // After something that was not understood, only Docker can say what is a mistake.
-      else if (needs.length === 0) throw new PawlError('input', `${file}:${instruction.line}: ${message}.`)
+      else if (needs.length === 0) return { image, needs, mistake: `:${instruction.line}: ${message}` }
     }
   }
-  if (stages === 0) throw new PawlError('input', `${file} has no FROM line.`)
-  return { image, needs }
+  return { image, needs, mistake: stages === 0 ? ' has no FROM line' : undefined }
 }

@@ -2,7 +2,6 @@
 import { chmodSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { PawlError } from '../../kernel/errors.js'
-import { shellQuoted } from '../../kernel/text.js'
 import { deleteScratch, makeScratch } from '../../sandbox/host/disk.js'
 import type { Backend, CommandResult, StandIn, Workspace } from '../../sandbox/workspace.js'
 import type { Task } from '../suite/suite.js'
@@ -62,8 +61,7 @@ class Machine {
     const { image, buildSeconds } = this.task
     const lent = { [CONTEXT]: this.unpacked('environment') }
     const deadline = Date.now() + buildSeconds * 1000
-    const last = { line: 'its end', command: `mkdir -p ${shellQuoted(image.workdir)}`, workdir: '/', env: {} }
-    for (const { line, command, workdir, env } of [...image.steps, last]) {
+    for (const { line, command, workdir, env } of image.steps) {
       const phase = { seconds: (deadline - Date.now()) / 1000, network: false, env }
       const { exitCode, timedOut, output } = await this.run(command, phase, { workdir, env, lent })
       if (exitCode === 0) continue

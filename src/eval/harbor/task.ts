@@ -9,7 +9,7 @@ import { isHostsOwn } from '../../sandbox/host/mounts.js'
 import type { WrittenTask } from '../suite/schema.js'
 import { hasNetwork, needsOf, parseConfig, type TaskConfig, withDefaults } from './config.js'
 import type { Variables } from './dockerfile.js'
-import { type Image, planImage } from './image.js'
+import { enter, type Image, planImage } from './image.js'
 import { bytesOf, type Packed, pack, under } from './packed.js'
 
 export interface Phase {
@@ -79,11 +79,13 @@ function environmentOf(folder: Packed, config: TaskConfig, root: string): Pick<H
     throw new PawlError('input', `${root} has no environment/Dockerfile, and its task.toml names no docker_image.`)
   }
   if (workdir && isHostsOwn(posix.resolve(workdir))) extras.push(`workdir ${workdir}, a system folder (task.toml)`)
-  const { image, needs } = planImage(dockerfile ?? 'FROM scratch', context, join(root, 'environment/Dockerfile'))
-  return {
-    image: { ...image, workdir: posix.resolve(workdir ?? image.workdir), env: { ...image.env, ...withDefaults(env) } },
-    needs: [...extras, ...needs, ...needsOf(config)],
-  }
+  const { image, needs, mistake } = planImage(dockerfile ?? 'FROM scratch', context)
+  // Harbor takes a prebuilt image as it is, whatever is wrong with the Dockerfile.
+  if (mistake && !prebuilt) throw new PawlError('input', `${join(root, 'environment', 'Dockerfile')}${mistake}.`)
+  if (mistake) needs.push(`the image ${prebuilt} (task.toml)`)
+  if (workdir) enter(image, posix.resolve(workdir))
+  Object.assign(image.env, withDefaults(env))
+  return { image, needs: [...extras, ...needs, ...needsOf(config)] }
 }
 
 function readTask(root: string): FolderTask {
