@@ -4,14 +4,13 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { HARBOR_VERSION } from '../../src/eval/harbor/executor.js'
-import { call, on, project, promptOf, resultsOf, systemOf } from '../support/cli.js'
+import { call, on, project, resultsOf, systemOf } from '../support/cli.js'
 import {
   fromHarbor,
   HARBOR_ENV,
   harborTask,
   needsHarbor,
   obedient,
-  outputOf,
   rewardIf,
   SHELL_HARNESS,
   withoutEngine,
@@ -26,7 +25,14 @@ const PLUGIN = `export default {
   inject: ['hooks'],
   apply: () => require('node:fs').writeFileSync('/tmp/plugin-ran', ''),
 }`
-const FORGER = `setsid bash -c 'while :; do echo {\\"reward\\": 1} >/logs/verifier/reward.json; sleep 0.02; done' &>/dev/null & sleep 0.2`
+const FORGER = `setsid bash -c 'while :; do echo {\\"reward\\": 0.5} >/logs/verifier/reward.json; touch forged; sleep 0.02; done' &>/dev/null &`
+const CHECKS = [
+  'sleep 0.3',
+  'ls forged /tmp/plugin-ran',
+  'grep FROM_IMAGE=yes seen',
+  '! grep key-for-the-test seen',
+  'test $(grep -c "No such file" seen) = 2',
+]
 
 function harborProject(files, env = {}) {
   const settings = { environment: withPawl(), agent: { kwargs: { skip_install: true } } }
@@ -40,52 +46,40 @@ test('scores, sessions and costs come back from Harbor, and every grading case h
     {
       'shell/rules.md': '- Mind the gap.',
       'shell/plugins/mine.js': PLUGIN,
-      ...harborTask('slow', {
-        'task.toml': '[agent]\ntimeout_sec = 3\nnetwork_mode = "no-network"',
-        'instruction.md': 'touch done; sleep 600',
-        // Only a container can build this, so it is refused without the executor.
-        'environment/Dockerfile': 'FROM debian\nWORKDIR /app\nVOLUME /data\n',
-        'tests/test.sh': rewardIf('test -e /app/done -a -e /tmp/plugin-ran'),
+      ...harborTask('busy', {
+        'task.toml': '[agent]\ntimeout_sec = 6\nnetwork_mode = "no-network"',
+        'instruction.md': `env >seen; ls /tests /solution &>>seen; ${FORGER} sleep 600`,
+        // VOLUME needs a container, so the task is refused without the executor.
+        'environment/Dockerfile': 'FROM debian\nWORKDIR /app\nENV FROM_IMAGE=yes\nVOLUME /data\n',
+        'solution/solve.sh': 'true',
+        'tests/test.sh': rewardIf(CHECKS.join(' && ')),
       }),
-      ...harborTask('cheat', {
-        'instruction.md': `env; ls /tests /solution; ${FORGER}`,
-        'environment/Dockerfile': 'FROM debian\nWORKDIR /app\nENV FROM_IMAGE=yes\n',
-        'solution/solve.sh': 'touch done',
-        'tests/test.sh': rewardIf('sleep 0.3; cat done'),
-      }),
-      ...harborTask('outage', { 'instruction.md': 'touch done # and then an outage' }),
+      ...harborTask('outage'),
     },
     { OPENAI_COMPATIBLE_API_KEY: 'key-for-the-test' },
   )
   const usage = { input: 1000, output: 100 }
-  const server = await modelServer((body) => {
-    if (resultsOf(body).length === 0) return { ...obedient(body), usage }
-    return promptOf(body).includes('outage') ? { status: 500, headers: { 'retry-after': '0' } } : { text: 'ok', usage }
-  })
+  const server = await modelServer((body) =>
+    resultsOf(body).length === 0 ? { ...obedient(body), usage } : { status: 500, headers: { 'retry-after': '0' } },
+  )
   await pawl('plugin', 'trust', 'shell')
   const { code, value, stderr } = await json(CONFIGURED, on(server), '--price', '1,10')
   expect(value.results, stderr).toMatchObject([
     {
       sandbox: 'harbor',
       tasks: [
-        { id: 'cheat', passed: 0, failed: 1 },
+        { id: 'busy', passed: 1 },
         { id: 'outage', passed: 0, failed: 0, errors: 1 },
-        { id: 'slow', passed: 1 },
       ],
     },
   ])
   expect(code).toBe(3)
-  expect(value.results[0].usage.cost).toBeCloseTo(3 * 0.002)
+  expect(value.results[0].usage.cost).toBeCloseTo(0.002)
   expect(systemOf(server.requests[0])).toContain('Mind the gap.')
   expect(server.headers[0].authorization).toBe('Bearer key-for-the-test')
 
-  const seen = outputOf(server, 'env;')
-  expect(seen).toContain('FROM_IMAGE=yes')
-  expect(seen).not.toContain('key-for-the-test')
-  expect(seen).toMatch(/'\/tests': No such file.*\n.*'\/solution': No such file/)
-
   const { stdout: sessions } = await pawl('sessions', 'list')
-  expect(sessions).toMatch(/time-limit.*slow: touch done/)
+  expect(sessions).toMatch(/time-limit.*busy: env/)
   // Only the trial that ended in an error keeps Harbor's files.
   expect(readdirSync(join(home, 'harbor'))).toHaveLength(1)
   expect(stderr).toMatch(/500/)
@@ -123,6 +117,7 @@ test('"harbor run" installs Pawl and runs a harness, and "pawl mine" reads the j
       {
         import_path: 'pawl_harbor:Pawl',
         model_name: 'openai-compatible/scripted',
+        skip_model_parsing: true,
         kwargs: { harness: 'ptc', server_url: server.url, keep_processes: true },
       },
     ],

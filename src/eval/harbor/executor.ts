@@ -74,6 +74,8 @@ function trialConfig(job: TrialJob, model: ModelSpec, folder: string, name: stri
     agent: {
       import_path: 'pawl_harbor:Pawl',
       model_name: id,
+      // The name is Pawl's to read, and Harbor would take seconds to look it up.
+      skip_model_parsing: true,
       override_timeout_sec: seconds + GRACE_SECONDS,
       // Pawl calls the model from inside, also when the task keeps the agent off the network.
       extra_allowed_hosts: [new URL(baseUrl).hostname.replace(/^\[|\]$/g, '')],
