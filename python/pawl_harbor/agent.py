@@ -66,8 +66,9 @@ class Pawl(BaseInstalledAgent):
     async def _upload(self, environment: BaseEnvironment, source: Path, target: str) -> None:
         await self.exec_as_root(environment, f"mkdir -p {target}")
         await environment.upload_dir(source, target)
-        if environment.default_user is not None:
-            await self.exec_as_root(environment, f"chown -R {shlex.quote(str(environment.default_user))} {target}")
+        # The task names the agent's user, or else the image does.
+        user = int((await self.exec_as_agent(environment, "id -u")).stdout.split()[-1])
+        await self.exec_as_root(environment, f"chown -R {user} {target}")
 
     @override
     async def install(self, environment: BaseEnvironment) -> None:

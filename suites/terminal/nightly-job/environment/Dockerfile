@@ -1,4 +1,4 @@
 FROM node:22-bookworm-slim
 WORKDIR /app
 COPY app/ /app/
-ENV PATH=/app/tools:$PATH STOCK_FLOOR=12
+ENV PATH=$PATH:/app/tools STOCK_FLOOR=12
