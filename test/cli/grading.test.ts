@@ -8,7 +8,7 @@ import { hasBubblewrap, needs, scratch } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 
 /** Each writes tasks, given by id as `{prompt, check, solution}`, as a suite of its format. */
-const FORMATS = [
+const [ROWS, FOLDERS] = [
   {
     suite: 'tasks.jsonl',
     filesOf(tasks) {
@@ -36,7 +36,7 @@ const outcomes = ({ value }) =>
 
 beforeEach((context) => needs(context, 'bubblewrap', hasBubblewrap))
 
-describe.each(FORMATS)('in $suite', ({ suite, filesOf }) => {
+describe.each([ROWS, FOLDERS])('in $suite', ({ suite, filesOf }) => {
   const EVAL = ['eval', suite, '--harness', 'shell']
   const having = (tasks, files) => project({ ...SHELL_HARNESS, ...filesOf(tasks), ...files })
 
@@ -105,27 +105,28 @@ describe.each(FORMATS)('in $suite', ({ suite, filesOf }) => {
     expect(outcomes(ran)).toEqual({ busy: 'error', broken: 'error' })
     expect(ran).toMatchObject({ code: 3, value: { results: [{ passed: 0, failed: 0 }] } })
   })
+})
 
-  test('after a crash only the rest run, though the tasks have moved', async () => {
-    const [a, b, c] = ['true', 'touch done #b', 'touch done #c'].map((prompt) => ({ prompt }))
-    const { start, json } = project(SHELL_HARNESS, { TMPDIR: scratch() })
-    const server = await modelServer((body, n) => (n === 2 ? { hang: true } : obedient(body)))
-    const evalOf = (tasks) => [
-      'eval',
-      join(scratch(filesOf(tasks)), suite),
-      '--harness',
-      'shell',
-      '--concurrency',
-      1,
-      ...on(server),
-    ]
-    const { child, done } = start(evalOf({ b, c }))
-    await vi.waitFor(() => expect(server.requests).toHaveLength(3), 60_000)
-    child.kill('SIGKILL')
-    await done
-    expect(outcomes(await json(evalOf({ c, a, b })))).toEqual({ a: 0, b: 1, c: 1 })
-    expect(new Set(server.requests.slice(3).map(promptOf))).toEqual(new Set([a.prompt, c.prompt]))
-  })
+// eval.test.ts has this for suites that are files.
+test('after a crash only the rest of the Harbor tasks run, though they have moved', async () => {
+  const [a, b, c] = ['true', 'touch done #b', 'touch done #c'].map((prompt) => ({ prompt }))
+  const { start, json } = project(SHELL_HARNESS, { TMPDIR: scratch() })
+  const server = await modelServer((body, n) => (n === 2 ? { hang: true } : obedient(body)))
+  const evalOf = (tasks) => [
+    'eval',
+    join(scratch(FOLDERS.filesOf(tasks)), FOLDERS.suite),
+    '--harness',
+    'shell',
+    '--concurrency',
+    1,
+    ...on(server),
+  ]
+  const { child, done } = start(evalOf({ b, c }))
+  await vi.waitFor(() => expect(server.requests).toHaveLength(3), 60_000)
+  child.kill('SIGKILL')
+  await done
+  expect(outcomes(await json(evalOf({ c, a, b })))).toEqual({ a: 0, b: 1, c: 1 })
+  expect(new Set(server.requests.slice(3).map(promptOf))).toEqual(new Set([a.prompt, c.prompt]))
 })
 
 test("a Harbor task's own time limit holds, and it is graded then", async () => {
