@@ -5,6 +5,8 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from '
 import { delimiter, join, resolve } from 'node:path'
 import { writeFolder } from '../../harness/folder.js'
 import { type Harness, makeHarness } from '../../harness/harness.js'
+import { requireTrust } from '../../harness/plugin-code.js'
+import { pluginFilesOf } from '../../harness/trust.js'
 import { messageOf, PawlError } from '../../kernel/errors.js'
 import { packagePath, readUserFile } from '../../kernel/files.js'
 import { parseRecord } from '../../kernel/journal.js'
@@ -39,7 +41,7 @@ export interface HarborOptions {
 function harbor(args: string[], env: Environment, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted()
   const path = [packagePath('python'), env.PYTHONPATH].filter(Boolean).join(delimiter)
-  const quiet = { HARBOR_TELEMETRY: '0', LITELLM_LOCAL_MODEL_COST_MAP: 'True', PYTHONDONTWRITEBYTECODE: '1' }
+  const quiet = { HARBOR_TELEMETRY: '0', LITELLM_LOCAL_MODEL_COST_MAP: 'True' }
   // In a group of its own, so that Ctrl-C reaches it once: a second one would cut short the removal of its container.
   const child = spawn('harbor', args, {
     env: { ...quiet, ...env, PYTHONPATH: path },
@@ -72,6 +74,8 @@ function trialConfig(job: TrialJob, model: ModelSpec, folder: string, name: stri
     agent: {
       import_path: 'pawl_harbor:Pawl',
       model_name: id,
+      // The name is Pawl's to read, and Harbor would take seconds to look it up.
+      skip_model_parsing: true,
       override_timeout_sec: seconds + GRACE_SECONDS,
       // Pawl calls the model from inside, also when the task keeps the agent off the network.
       extra_allowed_hosts: [new URL(baseUrl).hostname.replace(/^\[|\]$/g, '')],
@@ -113,7 +117,7 @@ function readTrial(stage: Stage, job: TrialJob, meter: Meter, folder: string, ou
   const log = bringBack(stage, job, folder)
   const { status, steps, usage, error } = summarise(log?.events ?? [])
   meter.charge(usage)
-  const result = existsSync(folder) ? readResult(folder) : undefined
+  const result = readResult(folder)
   if (!result) throw new Error(`Harbor left no result${tailOf(output)}`)
   if (status === 'error' || !result.grade) throw new Error(error ?? result.error)
   const ending = result.timedOut ? 'time-limit' : status
@@ -144,6 +148,7 @@ export async function openHarbor({ env, config, specOf }: HarborOptions, signal:
     async run(stage, job, meter, stop) {
       const { task } = job
       if (!task.harbor) throw new PawlError('input', `Harbor runs only Harbor task folders, and ${task.id} is none.`)
+      for (const plugin of pluginFilesOf(job.harness)) await requireTrust(plugin, stage.host.trust, {})
       const started = Date.now()
       mkdirSync(join(stage.home, 'harbor'), { recursive: true })
       const folder = mkdtempSync(join(stage.home, 'harbor', 'trial-'))
@@ -163,7 +168,12 @@ export async function openHarbor({ env, config, specOf }: HarborOptions, signal:
         stop.throwIfAborted()
         kept = true
         writeFileSync(join(folder, 'output.txt'), output)
-        throw new PawlError('infrastructure', `${messageOf(cause)} (Harbor's files are in ${folder})`, { cause })
+        const files = `(Harbor's files are in ${folder})`
+        // Without a trial's folder, Harbor has refused its settings or the task, and would do so again.
+        if (!existsSync(join(folder, name))) {
+          throw new PawlError('input', `Harbor did not start task ${task.id}${tailOf(output)} ${files}`)
+        }
+        throw new PawlError('infrastructure', `${messageOf(cause)} ${files}`, { cause })
       } finally {
         // A container's root may have left files that this user cannot delete, and the trial is still good.
         if (!kept) await deleteScratch(folder).catch(() => {})
