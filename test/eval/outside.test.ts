@@ -18,6 +18,7 @@ import { effectOf } from '../../src/evolve/edit/effect.js'
 import { withFiles } from '../../src/harness/harness.js'
 import { shellQuoted } from '../../src/kernel/text.js'
 import { ModelError } from '../../src/models/model.js'
+import { localLedger, Pacer } from '../../src/models/pace.js'
 import { VENDORS } from '../../src/models/remote/vendors.js'
 import { scratch } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
@@ -46,15 +47,15 @@ describe('a command line', () => {
     expect(lines.map((line) => chooseAgent(line).agent.name)).toEqual(['claude', 'codex', 'pi', 'command'])
   })
 
-  test('is the same agent in another folder and with another key, and another machine refuses a different one', async () => {
-    const find = (text, key, expected) =>
+  test('is the same agent in another folder and with another key, and another with other content', async () => {
+    const find = (text, key) =>
       findSubject(
-        { line: 'sh ./a', folder: scratch({ a: text }), variables: ['MY_KEY'], expected },
+        { line: 'sh ./a', folder: scratch({ a: text }), variables: ['MY_KEY'] },
         { PATH: process.env.PATH, MY_KEY: key },
       )
     const { identity } = await find('one', 'first')
-    expect((await find('one', 'second', identity)).identity).toEqual(identity)
-    await expect(find('two', 'first', identity)).rejects.toThrow('differs from')
+    expect((await find('one', 'second')).identity).toEqual(identity)
+    expect((await find('two', 'first')).identity.hash).not.toBe(identity.hash)
   })
 })
 
@@ -145,7 +146,8 @@ describe('the gateway', () => {
     const server = await modelServer(() => ({ status: 400, body: 'Bad key real-key' }))
     const endpoint = { vendor: vendor('openai'), model: 'm', url: server.url, key: 'real-key' }
     const socket = join(scratch(), 'socket')
-    const gateway = new Gateway({ endpoint, socket, limits: {}, onRequest() {}, onUsage() {}, onStop() {} })
+    const pacer = new Pacer({ id: 'm' }, { ledger: localLedger(), rate: {} })
+    const gateway = new Gateway({ endpoint, socket, pacer, limits: {}, onRequest() {}, onUsage() {}, onStop() {} })
     const port = await gateway.open()
     const post = (path, key = gateway.key, body = '{}') =>
       fetch(`http://127.0.0.1:${port}/v1/${path}`, { method: 'POST', headers: { 'x-api-key': key }, body })
