@@ -1,20 +1,9 @@
-// The part of `pawl doctor` that starts a harness's plugins, with no model and no log.
-import { surveyAgent } from '../harness/mount.js'
+// The part of `pawl doctor` that tells how a harness's plugins fared.
+import * as survey from '../harness/survey.js'
 import type { PluginState } from '../kernel/boot.js'
-import type { Model } from '../models/model.js'
 import { lines, table } from '../report/format.js'
-import { newHeader } from '../session/records.js'
-import { Session } from '../session/session.js'
-import { loadHarness, type Runtime } from './runtime.js'
-
-const NO_MODEL: Model = {
-  id: 'none',
-  origin: '',
-  contextWindow: 128_000,
-  priced: true,
-  embedded: false,
-  generate: () => Promise.reject(new Error('"pawl doctor" makes no requests for a plugin.')),
-}
+import { surroundingsOf } from './conversation.js'
+import type { Runtime } from './runtime.js'
 
 export const isWell = ({ state }: PluginState): boolean => state === 'running' || state === 'stopped'
 
@@ -22,17 +11,8 @@ export async function surveyPlugins(
   runtime: Runtime,
   chosen: { harness?: string; session?: string },
 ): Promise<{ about: string; plugins: PluginState[] }> {
-  const { host } = runtime
-  const events = chosen.session === undefined ? [] : host.sessions.read(chosen.session).events
-  const last = events.findLast((event) => event.type === 'turn/start')?.data.harness
-  const harness = loadHarness(runtime, chosen.harness ?? last?.hash ?? 'standard')
-  const session = new Session({ header: newHeader({ kind: 'replay', title: '' }), events }, { append() {}, close() {} })
-  const backend = await host.sandboxes.choose({ requested: 'virtual', needsShell: false })
-  const workspace = await backend.open({ network: false, hidden: [] })
-  const plugins = await surveyAgent(host, { harness, model: NO_MODEL, workspace, session }).finally(() =>
-    workspace.close(),
-  )
-  return { about: chosen.harness ?? last?.name ?? 'standard', plugins }
+  const { about, plugins } = await survey.surveyPlugins(surroundingsOf(runtime), chosen)
+  return { about, plugins }
 }
 
 export function pluginsText(about: string, plugins: PluginState[]): string {

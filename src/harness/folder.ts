@@ -25,7 +25,7 @@ function pathsUnder(root: string, path: string, found: string[]): void {
 }
 
 /** The harness's files in a folder: each one's path in the format, and its path as it is spelt on disk. */
-function harnessPaths(root: string): Map<string, string> {
+export function harnessPaths(root: string): Map<string, string> {
   const paths = new Map<string, string>()
   for (const entry of readdirSync(root)) {
     const name = entry.toLowerCase().replace(/\.yml$/, '.yaml')

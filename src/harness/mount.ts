@@ -10,7 +10,7 @@ import { PawlError } from '../kernel/errors.js'
 import { type Context, type Plugin, provide, type Services } from '../kernel/plugin.js'
 import type { Model } from '../models/model.js'
 import { isBuiltInTool } from '../plugins/catalogue.js'
-import type { PluginStatus } from '../plugins/dynamic/history.js'
+import type { DynamicPlugins } from '../plugins/dynamic/manager.js'
 import type { Workspace } from '../sandbox/workspace.js'
 import type { ModelSettings } from '../session/messages.js'
 import type { Session } from '../session/session.js'
@@ -116,11 +116,13 @@ export function mountAgent(host: Context, spec: AgentSpec): Promise<Scope> {
 /** Starts a harness's plugins as far as they go, and says how each fared. No request is made. */
 export async function surveyAgent(host: Context, spec: AgentSpec): Promise<PluginState[]> {
   const scope = await boot(await pluginsOf(host, spec, 0), host, { lenient: true })
-  const isolated = (scope.ctx.get('dynamic')?.list() ?? []) as PluginStatus[]
-  const states = isolated.map(
+  const dynamic: DynamicPlugins | undefined = scope.ctx.get('dynamic')
+  const states = (dynamic?.list() ?? []).map(
     ({ name, state, waiting, error }): PluginState => ({
       name: `${name} (isolated)`,
       state: state === 'running' || state === 'waiting' || state === 'failed' ? state : 'stopped',
+      needs: dynamic?.servicesUsedBy(name) ?? [],
+      provides: (dynamic?.services() ?? []).filter(({ plugin }) => plugin === name).map((service) => service.name),
       waitsFor: waiting?.services ?? [],
       error,
     }),

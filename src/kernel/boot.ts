@@ -5,6 +5,9 @@ import { Context, type Plugin } from './plugin.js'
 export interface PluginState {
   name: string
   state: 'running' | 'waiting' | 'failed' | 'stopped'
+  /** The services that it uses, and those that it offers. */
+  needs: string[]
+  provides: string[]
   waitsFor: string[]
   error?: string
 }
@@ -84,6 +87,8 @@ export async function boot(
         return {
           name: plugin.name,
           state: error ? 'failed' : waitsFor.length > 0 ? 'waiting' : 'running',
+          needs: plugin.inject ?? [],
+          provides: plugin.provide ?? [],
           waitsFor,
           error,
         }

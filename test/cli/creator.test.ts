@@ -100,7 +100,9 @@ test('waiting for a service is no success: the plugin starts when the service co
   const { code, value } = await json('doctor', '--session', id)
   expect([code, value.plugins]).toEqual([
     1,
-    expect.arrayContaining([{ name: 'user (isolated)', state: 'waiting', waitsFor: ['notes'] }]),
+    expect.arrayContaining([
+      { name: 'user (isolated)', state: 'waiting', needs: ['notes'], provides: [], waitsFor: ['notes'] },
+    ]),
   ])
 })
 

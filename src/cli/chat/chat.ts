@@ -1,13 +1,7 @@
 import type { Question } from '../../agent/user.js'
+import { type Conversation, MODES, type Mode, type Prepared } from '../../harness/conversation.js'
 import { messageOf } from '../../kernel/errors.js'
-import {
-  type AgentFlags,
-  type Conversation,
-  MODES,
-  type Mode,
-  prepareConversation,
-  resumeFlags,
-} from '../conversation.js'
+import { type AgentFlags, prepareConversation, resumeFlags } from '../conversation.js'
 import { EXIT, type Runtime } from '../runtime.js'
 import { endingLine, sessionNarrator, showDelta, showDiff } from '../session-narrator.js'
 import { note } from '../terminal.js'
@@ -35,7 +29,7 @@ class Chat {
   })
 
   constructor(
-    private readonly start: Awaited<ReturnType<typeof prepareConversation>>['start'],
+    private readonly start: Prepared['start'],
     private readonly signal: AbortSignal,
   ) {}
 

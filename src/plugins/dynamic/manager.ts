@@ -61,6 +61,14 @@ export class DynamicPlugins {
     )
   }
 
+  /** Those of other plugins that it injects, and those of the agent that it has added to. */
+  servicesUsedBy(name: string): string[] {
+    const { chosen, status } = this.named(name)
+    if (!chosen) return status.waiting?.services ?? []
+    const { needs, offer } = chosen.guest
+    return [...(['tools', 'prompt', 'hooks', 'ui'] as const).filter((service) => offer[service].length > 0), ...needs]
+  }
+
   /** The changes to the harness's files that make it start as this agent now runs. */
   fileChanges(): Record<string, string | null> {
     const running = [...this.entries].flatMap(([name, { chosen }]) =>

@@ -1,0 +1,131 @@
+// What the terminal, an editor and the web app share: an agent at work in a user's folder.
+import { setFlagsFromString } from 'node:v8'
+import type { Agent } from '../agent/agent.js'
+import type { User } from '../agent/user.js'
+import { PawlError } from '../kernel/errors.js'
+import type { Context } from '../kernel/plugin.js'
+import type { Environment, Model, OpenOptions } from '../models/model.js'
+import type { PlanMode } from '../plugins/tools/plan.js'
+import type { SandboxChoice } from '../sandbox/sandboxes.js'
+import { ACCESS, type Access } from '../sandbox/workspace.js'
+import type { SessionEvent } from '../session/events.js'
+import type { Session } from '../session/session.js'
+import { needsShell } from './choices.js'
+import type { Harness } from './harness.js'
+import { mountAgent } from './mount.js'
+
+export interface ModelChoice extends Pick<OpenOptions, 'baseUrl' | 'contextWindow' | 'price'> {
+  model?: string
+}
+
+export interface ConversationChoices extends ModelChoice {
+  sandbox: SandboxChoice
+  harness?: string
+  resume?: string
+  permissions?: Access
+  network?: boolean
+  plan?: boolean
+  mcp?: boolean
+  maxSteps?: number
+  maxTokens?: number
+  maxCost?: number
+  maxTime?: number
+}
+
+/** What the process lends to a conversation. */
+export interface Surroundings {
+  host: Context
+  home: string
+  env: Environment
+  loadHarness(name: string): Harness
+  openModel(choice: ModelChoice): Promise<Model>
+  warn(text: string): void
+}
+
+export interface Conversation {
+  agent: Agent
+  session: Session
+  /** The agent's services. */
+  ctx: Context
+  mode(): Mode
+  setMode(mode: Mode): Promise<void>
+  close(): Promise<void>
+}
+
+export const MODES = ['plan', ...ACCESS] as const
+export type Mode = (typeof MODES)[number]
+
+interface Opening {
+  title: string
+  user?: Pick<User, 'approve' | 'ask'>
+  mcpServers?: Record<string, unknown>
+  /** Comes before any question, which a plugin may put while the agent starts. */
+  opened?(session: Session): void
+  watch(event: SessionEvent): void
+}
+
+export interface Prepared {
+  about: string
+  start(opening: Opening): Promise<Conversation>
+}
+
+/** Checks the choices and opens the model. No session is made until the function that it returns is called. */
+export async function prepareConversation(
+  { host, home, env, loadHarness, openModel, warn }: Surroundings,
+  choices: ConversationChoices,
+  folder: string,
+): Promise<Prepared> {
+  const earlier = choices.resume === undefined ? undefined : host.sessions.read(choices.resume)
+  const before = earlier?.header.folder
+  if (before && before !== folder) warn(`this session began in ${before}, and goes on in ${folder}.`)
+  // A resumed session goes on with the harness and the model that it last had.
+  const lastHarness = earlier?.events.findLast((event) => event.type === 'turn/start')?.data.harness.hash
+  const lastModel = earlier?.events.findLast((event) => event.type === 'snapshot')?.data.model.id
+  // It also keeps its restrictions, but full access must be given again.
+  const allowed = earlier?.events.findLast((event) => event.type === 'permissions')?.data
+  const access = choices.permissions ?? (allowed?.access === 'read-only' ? 'read-only' : 'workspace-write')
+  const network = choices.network ?? allowed?.network ?? true
+  const harness = loadHarness(choices.harness ?? lastHarness ?? 'standard')
+  const backend = await host.sandboxes.choose({ requested: choices.sandbox, needsShell: needsShell(harness) })
+  const unconfined = backend.name === 'none' && needsShell(harness)
+  if (unconfined && (!network || access === 'read-only' || choices.plan))
+    throw new PawlError('input', 'Without a sandbox, a shell cannot be made read-only or kept off the network.')
+  const model = await openModel({ ...choices, model: choices.model ?? lastModel })
+  const given = { steps: choices.maxSteps, tokens: choices.maxTokens, cost: choices.maxCost, seconds: choices.maxTime }
+  const limits = Object.fromEntries(Object.entries(given).filter(([, limit]) => limit))
+
+  async function start({ title, user, mcpServers, opened, watch }: Opening): Promise<Conversation> {
+    // Each request leaves copies of the whole history behind. This halves a long session's peak memory.
+    setFlagsFromString('--optimize-for-size')
+    const workspace = await backend.open({ folder, access, network, hidden: [home] })
+    const session = earlier
+      ? host.sessions.open(earlier.header.id)
+      : host.sessions.create({ kind: 'run', title, folder })
+    opened?.(session)
+    session.subscribe(watch)
+    session.append({ type: 'permissions', data: { access, network } })
+    const mcp = { env, servers: mcpServers, trusted: choices.mcp }
+    const scope = await mountAgent(host, { harness, model, workspace, session, limits, user: { ...user, mcp } })
+    const close = (): Promise<void> => scope.close().finally(() => workspace.close())
+
+    const planMode: PlanMode | undefined = scope.ctx.get('planMode')
+    const mode = (): Mode => (planMode?.on ? 'plan' : workspace.access)
+
+    async function setMode(next: Mode): Promise<void> {
+      if (next === mode()) return
+      if (next === 'plan') {
+        if (planMode) return planMode.set(true)
+        throw new PawlError('input', `Plan mode needs the tool "plan", which ${harness.name} lacks.`)
+      }
+      session.append({ type: 'permissions', data: { access: next, network } })
+      await (planMode?.on ? planMode.set(false, next) : workspace.setAccess(next))
+    }
+
+    if (choices.plan) await setMode('plan').catch((error: unknown) => close().then(() => Promise.reject(error)))
+    return { agent: scope.ctx.agent, session, ctx: scope.ctx, mode, setMode, close }
+  }
+  return {
+    about: `${harness.name} on ${model.id}, sandbox ${backend.name}, ${choices.plan ? 'plan mode' : access}${network ? '' : ', no network'}`,
+    start,
+  }
+}
