@@ -1,7 +1,6 @@
 import { join, resolve } from 'node:path'
 import type { TrialRunner } from '../eval/runner.js'
 import type { Suite, Task } from '../eval/suite/suite.js'
-import { runCampaign } from '../evolve/campaign.js'
 import { pastTasks } from '../evolve/mine/past-sessions.js'
 import { measurePace, planCampaign } from '../evolve/plan.js'
 import { type CampaignRecord, campaignFolder } from '../evolve/record.js'
@@ -17,6 +16,7 @@ import { type CampaignFlags, choicesOf, learnsFromPast } from './campaign-flags.
 import { narrator } from './narrator.js'
 import { TrialProgress } from './progress.js'
 import { loadHelpers, openProposer } from './proposer.js'
+import { loggedCampaign } from './recorded-jobs.js'
 import { checkHarnessOut, checkWritable, loadHarness, openModel, type Runtime } from './runtime.js'
 import { note, print, printJson } from './terminal.js'
 import { chooseBackend, heldInTasks, withRunner } from './trials.js'
@@ -62,8 +62,8 @@ export async function conductCampaign(
   const progress = new TrialProgress()
   const job = { suite, backend, models: [model, proposer], progress }
   const { record, result } = await withRunner(runtime, flags, job, async (runner) => {
-    if (!past) await showPlan(runner, spec, progress)
-    return runCampaign(runner, spec, narrator(progress, start, !past))
+    const plan = past ? undefined : () => showPlan(runner, spec, progress)
+    return loggedCampaign(runner, progress, spec, { plan, emit: narrator(progress, start, !past) })
   })
 
   const folder = campaignFolder(runtime.home, record.id)

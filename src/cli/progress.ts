@@ -13,6 +13,8 @@ function markOf({ trial, spec }: Outcome): string {
 
 /** Shows each trial as it ends, and how far the present stage has come. */
 export class TrialProgress {
+  /** Is told of each trial too. */
+  listener?: (outcome: Outcome) => void
   private label = ''
   private total?: number
   private done = 0
@@ -38,6 +40,7 @@ export class TrialProgress {
 
   readonly show = (outcome: Outcome, reused: boolean): void => {
     const { trial, error, spec } = outcome
+    this.listener?.(outcome)
     this.done++
     if (reused) this.reused++
     if (trial && passed(trial)) this.passes++

@@ -1,9 +1,17 @@
 import { sumUsage, type Usage } from '../session/messages.js'
-import type { Outcome } from './runner.js'
 import { allKPass, differenceInterval, type Interval, mean, passAtK, rateInterval, sum } from './statistics.js'
 import type { Split } from './suite/schema.js'
 import type { Task } from './suite/suite.js'
-import { passed } from './trial.js'
+import { passed, type Trial } from './trial.js'
+
+type Named = Pick<Task, 'id' | 'split'>
+
+/** What counting needs of a runner's outcome, so that a logged one will do too. */
+interface Outcome {
+  spec: { task: Pick<Task, 'id'> }
+  trial?: Trial
+  error?: { message: string }
+}
 
 export interface Counts {
   passed: number
@@ -42,7 +50,7 @@ export interface Difference {
   worse: string[]
 }
 
-function taskResult({ id, split }: Task, outcomes: Outcome[]): TaskResult {
+function taskResult({ id, split }: Named, outcomes: Outcome[]): TaskResult {
   const trials = outcomes.flatMap(({ trial }) => trial ?? [])
   const failed = trials.filter((trial) => !passed(trial))
   return {
@@ -63,7 +71,7 @@ export function countsOf(results: Counts[]): Counts {
   return { passed: total('passed'), failed: total('failed'), errors: total('errors') }
 }
 
-export function tally(tasks: Task[], outcomes: Outcome[]): Tally {
+export function tally(tasks: Named[], outcomes: Outcome[]): Tally {
   const byTask = new Map(tasks.map(({ id }): [string, Outcome[]] => [id, []]))
   for (const outcome of outcomes) byTask.get(outcome.spec.task.id)?.push(outcome)
   const results = tasks.map((task) => taskResult(task, byTask.get(task.id) ?? []))

@@ -90,3 +90,5 @@ export async function runCampaign(
   const sealed = { ...scores, available: tasksIn(suite, 'test').length, looks, retries }
   return { record: save({ ended, sealed }), result }
 }
+
+export { idOf as campaignIdOf }

@@ -1,5 +1,4 @@
 import type { Command } from 'commander'
-import { evaluate } from '../../eval/evaluate.js'
 import { recordLook } from '../../eval/looks.js'
 import { identityOf } from '../../eval/runner.js'
 import { SPLITS, type Split } from '../../eval/suite/schema.js'
@@ -9,6 +8,7 @@ import type { Model } from '../../models/model.js'
 import { evaluationText } from '../../report/evaluation.js'
 import { each, integer, listOf, type ModelFlags, modelFlags, oneOf, type TrialFlags, trialFlags } from '../flags.js'
 import { TrialProgress } from '../progress.js'
+import { loggedEvaluation } from '../recorded-jobs.js'
 import { EXIT, loadHarness, openModel, type Runtime, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
 import { chooseBackend, withRunner } from '../trials.js'
@@ -54,7 +54,7 @@ async function run(runtime: Runtime, name: string, flags: EvalFlags): Promise<nu
     if (greedy > 0 && repeats > 1)
       note('A local model at temperature 0 repeats itself, so its repeats of a task are one trial.')
     progress.begin(suite.name, total - greedy * tasks.length * (repeats - 1))
-    return evaluate(runner, { subjects, tasks, repeats, seed })
+    return loggedEvaluation(runner, progress, { subjects, tasks, repeats, seed })
   })
   if (
     evaluation.results.some((result) => result.tasks.some(({ split, score }) => split === 'test' && score !== null))

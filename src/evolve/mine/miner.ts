@@ -17,6 +17,25 @@ const MOST_WORDS = 6
 const VOCABULARY_SHOWN = 40
 const AT_ONCE = 4
 
+const classesIn = (evidence: Evidence[]): Set<string> => labelsOf([...new Set(evidence.map(({ task }) => task))])
+
+/** Clusters by the verifier, the log and any labels, which are by session. No model is asked. */
+export function plainClusters(evidence: Evidence[], labels?: ReadonlyMap<string, Label>): Cluster[] {
+  const classes = classesIn(evidence)
+  const failures = evidence.filter(({ trial }) => !passed(trial))
+  return clustersOf(
+    failures.map((one): Diagnosis => {
+      const { mechanism, remedy } = labels?.get(one.trial.session) ?? UNLABELLED
+      const signature = {
+        cause: causeOf(one),
+        behaviour: behaviourOf(one),
+        mechanism: plainMechanism(one, classes) ?? mechanism,
+      }
+      return { evidence: one, signature, remedy }
+    }),
+  )
+}
+
 /** Gives failures their signatures. A model names only the mechanisms that the verifier cannot. */
 export class Miner {
   /** By session. Its values are the vocabulary, which grows through a campaign. */
@@ -29,20 +48,10 @@ export class Miner {
   ) {}
 
   async clusters(evidence: Evidence[]): Promise<Cluster[]> {
-    const classes = labelsOf([...new Set(evidence.map(({ task }) => task))])
+    const classes = classesIn(evidence)
     const failures = evidence.filter(({ trial }) => !passed(trial))
     await this.label(failures.filter((one) => !plainMechanism(one, classes) && !this.labels.has(one.trial.session)))
-    return clustersOf(
-      failures.map((one): Diagnosis => {
-        const { mechanism, remedy } = this.labels.get(one.trial.session) ?? UNLABELLED
-        const signature = {
-          cause: causeOf(one),
-          behaviour: behaviourOf(one),
-          mechanism: plainMechanism(one, classes) ?? mechanism,
-        }
-        return { evidence: one, signature, remedy }
-      }),
-    )
+    return plainClusters(evidence, this.labels)
   }
 
   private async label(failures: Evidence[]): Promise<void> {
