@@ -1,11 +1,20 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
+import { EventEmitter, once } from 'node:events'
+import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 
 export interface ScriptedServer {
   url: string
   close(): void
+}
+
+async function listening(server: Server): Promise<ScriptedServer> {
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    close: () => server.close().closeAllConnections(),
+  }
 }
 
 /** A chat-completions server on loopback. `script` gets each request's body, and gives the commands to call, or none to finish. */
@@ -30,9 +39,34 @@ export async function scriptedServer(script: (body: string) => string[]): Promis
     response.writeHead(200, { 'content-type': 'text/event-stream' })
     response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join('')}data: [DONE]\n\n`)
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
-    close: () => server.close().closeAllConnections(),
+  return listening(server)
+}
+
+/** One that replies word by word. It holds every reply back until `releaseAt` has seen that many requests open together. */
+export async function streamingServer(
+  script: (body: string) => string[],
+  gapMs: number,
+): Promise<ScriptedServer & { releaseAt(requests: number): Promise<void> }> {
+  const signs = new EventEmitter().setMaxListeners(0)
+  let waiting = 0
+  const server = createServer(async (request, response) => {
+    const send = (choice: object): unknown =>
+      response.write(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`)
+    const words = script(await text(request))
+    const released = once(signs, 'release')
+    waiting++
+    signs.emit('request')
+    await released
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    for (const content of words) await sleep(gapMs, send({ delta: { content } }))
+    send({ delta: {}, finish_reason: 'stop' })
+    response.end('data: [DONE]\n\n')
+  })
+
+  async function releaseAt(requests: number): Promise<void> {
+    while (waiting < requests) await once(signs, 'request')
+    signs.emit('release')
   }
+
+  return { ...(await listening(server)), releaseAt }
 }

@@ -11,7 +11,7 @@ const { status } = spawnSync('tsc -p tsconfig.build.json', { shell: true, stdio:
 if (status !== 0) process.exit(status ?? 1)
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
-const { metafile } = await build({
+const cli = build({
   entryPoints: ['src/cli/main.ts'],
   outdir: 'dist/cli',
   bundle: true,
@@ -24,12 +24,30 @@ const { metafile } = await build({
   metafile: true,
 })
 
-const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
-)
-const licences = [...packages].map((folder) => {
-  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
-  const files = readdirSync(folder).filter((file) => /^licen[sc]e/i.test(file))
-  return [`${name}: ${license}`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join('\n\n')
+const app = build({
+  entryPoints: ['web/main.tsx', 'web/icon.svg'],
+  outdir: 'dist/web',
+  bundle: true,
+  splitting: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2023',
+  loader: { '.svg': 'copy', '.woff2': 'file' },
+  metafile: true,
 })
-writeFileSync('dist/cli/LICENSES.txt', licences.join('\n\n'))
+
+/** @param {import('esbuild').Metafile} metafile */
+function licencesOf({ inputs }) {
+  const packages = new Set(
+    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+  )
+  const licences = [...packages].map((folder) => {
+    const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
+    const files = readdirSync(folder).filter((file) => /^licen[sc]e/i.test(file))
+    return [`${name}: ${license}`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join('\n\n')
+  })
+  return licences.join('\n\n')
+}
+
+for (const [folder, bundle] of Object.entries({ cli, web: app }))
+  writeFileSync(`dist/${folder}/LICENSES.txt`, licencesOf((await bundle).metafile))

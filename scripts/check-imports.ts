@@ -13,6 +13,7 @@ const LAYERS = [
   'eval',
   'evolve',
   'report',
+  'server',
   'cli',
 ]
 const IMPORT = /(?:\bfrom|\bimport\(?|declare module)\s*'([^']+)'/g

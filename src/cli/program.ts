@@ -24,6 +24,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['plugin', async () => (await import('./commands/plugin.js')).addPlugin],
   ['replay', async () => (await import('./commands/replay.js')).addReplay],
   ['acp', async () => (await import('./commands/acp.js')).addAcp],
+  ['web', async () => (await import('./commands/web.js')).addWeb],
   ['doctor', async () => (await import('./commands/doctor.js')).addDoctor],
 ])
 

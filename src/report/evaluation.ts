@@ -3,15 +3,20 @@ import { countsOf, type TaskResult } from '../eval/results.js'
 import { SPLITS } from '../eval/suite/schema.js'
 import { counted, oneLine } from '../kernel/text.js'
 import { tokensOf } from '../session/messages.js'
-import { duration, gainWithInterval, lines, listed, money, paragraphs, passes, percent, table } from './format.js'
+import {
+  duration,
+  gainWithInterval,
+  lines,
+  listed,
+  money,
+  paragraphs,
+  passes,
+  percent,
+  subjectNames,
+  table,
+} from './format.js'
 
 const MAX_TASK_ROWS = 30
-
-function namesOf(results: SubjectResult[]): string[] {
-  const varies = (key: 'harness' | 'model'): boolean => results.some((result) => result[key] !== results[0]?.[key])
-  if (!varies('model')) return results.map(({ harness }) => harness)
-  return results.map(({ harness, model }) => (varies('harness') ? `${harness} on ${model}` : model))
-}
 
 function cell(task?: TaskResult): string {
   return task ? passes(task) + (task.errors > 0 ? ` (${counted(task.errors, 'error')})` : '') : ''
@@ -83,7 +88,7 @@ function comparison({ difference }: SubjectResult, name = '', first = ''): strin
 
 export function evaluationText(evaluation: Evaluation): string {
   const { suite, results, repeats, stopped } = evaluation
-  const names = namesOf(results)
+  const names = subjectNames(results)
   const models = [...new Set(results.map(({ model }) => model))].join(', ')
   const size = `${counted(results[0]?.tasks.length ?? 0, 'task')}, ${counted(repeats, 'repeat')}`
   return paragraphs(

@@ -59,3 +59,10 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 export function lines(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n')
 }
+
+/** An eval's columns, each by what tells it from the others. */
+export function subjectNames(results: { harness: string; model: string }[]): string[] {
+  const varies = (key: 'harness' | 'model'): boolean => results.some((result) => result[key] !== results[0]?.[key])
+  if (!varies('model')) return results.map(({ harness }) => harness)
+  return results.map(({ harness, model }) => (varies('harness') ? `${harness} on ${model}` : model))
+}

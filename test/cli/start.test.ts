@@ -30,6 +30,7 @@ test('the demo needs no sandbox program, and says so when no edit helps', async 
   expect(code).toBe(0)
   expect(stdout).toMatch(/refused +rules: Check the file first\..*0\/20.*No edit was shown to help/s)
   expect(stderr.match(/^ {2}fail /gm)).toHaveLength(server.requests.filter((body) => !isMiner(body)).length)
+  expect(stderr).toMatch(/in your browser: pawl web --campaign [0-9a-f]{12}\n$/)
   expect(demoSuite().tasks.filter(({ solution }) => solution)).toEqual([])
 })
 

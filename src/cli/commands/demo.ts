@@ -67,7 +67,7 @@ async function run(runtime: Runtime, flags: DemoFlags): Promise<number> {
   const suite = demoSuite()
   const model = flags.model ?? DEMO_MODEL
   note(`${introduction(runtime, suite, model)}\n`)
-  const { sealed } = await conductCampaign(runtime, suite, {
+  const { id, sealed } = await conductCampaign(runtime, suite, {
     ...flags,
     model,
     harness: 'tiny',
@@ -81,6 +81,7 @@ async function run(runtime: Runtime, flags: DemoFlags): Promise<number> {
     retryBaseline: false,
   })
   note('\nNext: "pawl init" writes a harness and a suite for your own tasks.')
+  note(`To see this campaign in your browser: pawl web --campaign ${id}`)
   return sealed && sealed.before.errors + sealed.after.errors > 0 ? EXIT.infrastructure : EXIT.success
 }
 

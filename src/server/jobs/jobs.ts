@@ -1,0 +1,135 @@
+// Evals and campaigns as the home holds them, whoever started them.
+import { existsSync, readdirSync, statSync } from 'node:fs'
+import { entriesOf, type JobHeader, type JobLog, jobPath, jobsFolder, readJobLog } from '../../evolve/job-log.js'
+import { type CampaignRecord, campaignFolder, listRecords } from '../../evolve/record.js'
+import { messageOf, PawlError } from '../../kernel/errors.js'
+import { isAlive } from '../../kernel/lock.js'
+import { percent, points } from '../../report/format.js'
+import { commandLine, type Launches } from './launches.js'
+import { columnsOf } from './matrix.js'
+
+export interface Job {
+  id: string
+  /** A campaign from before there were logs has only its record, and one before its first verdict only its log. */
+  log?: JobLog
+  record?: CampaignRecord
+}
+
+export interface JobSummary extends Pick<JobHeader, 'id' | 'kind' | 'startedAt' | 'suite' | 'subjects' | 'planned'> {
+  status: 'running' | 'finished' | 'stopped' | 'failed' | 'unreadable'
+  error?: string
+  /** The trials that have ended. */
+  done: number
+  /** Its scores, in a few words. */
+  result: string
+  pid?: number
+  command?: string
+  /** Whether it runs, and this server started it. */
+  stoppable?: boolean
+}
+
+const MAX_LOG_BYTES = 128 * 2 ** 20
+
+const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : [])
+
+function resultOf({ log, record }: Job): string {
+  if (log?.header.kind === 'eval')
+    return columnsOf(log)
+      .map(({ score }) => percent(score))
+      .join(' · ')
+  if (!record?.improved) return record?.ended ? 'unchanged' : ''
+  return record.sealed ? `${points(record.sealed.difference.gain)} points, sealed` : 'an edit is kept'
+}
+
+/** `running` here means only that the log has no end. */
+function summaryOf(job: Job): JobSummary {
+  const { id, log, record } = job
+  if (log) {
+    const { kind, startedAt, suite, subjects, planned, pid, args } = log.header
+    const { status = 'running', error } = entriesOf(log, 'end')[0] ?? {}
+    const done = entriesOf(log, 'trial').length
+    const command = commandLine(args)
+    return { id, kind, startedAt, suite, subjects, planned, pid, command, status, error, done, result: resultOf(job) }
+  }
+  const { savedAt, suite, start, model, ended, spend } = record as CampaignRecord
+  const subjects = [{ harness: start.name, hash: start.hash, model }]
+  const status = ended ? 'finished' : 'stopped'
+  return {
+    id,
+    kind: 'campaign',
+    startedAt: savedAt,
+    suite,
+    subjects,
+    status,
+    done: spend.rollouts,
+    result: resultOf(job),
+  }
+}
+
+export class Jobs {
+  /** The list is asked for every few seconds, and most of its jobs ended long ago. */
+  private readonly summaries = new Map<string, { stamp: string; summary: JobSummary }>()
+
+  constructor(
+    private readonly home: string,
+    private readonly launches: Launches,
+  ) {}
+
+  read(id: string): Job {
+    const path = jobPath(this.home, id)
+    const size = statSync(path, { throwIfNoEntry: false })?.size
+    if (size !== undefined && size > MAX_LOG_BYTES)
+      throw new PawlError('input', `${path} is over ${MAX_LOG_BYTES / 2 ** 20} MB, which is the limit for the web app.`)
+    const log = size === undefined ? undefined : readJobLog(path)
+    const record = listRecords(this.home, id).find((one) => one.id === id)
+    if (log || record) return { id, log, record }
+    throw new PawlError('input', `There is no eval or campaign "${id}".`)
+  }
+
+  summarise(job: Job): JobSummary {
+    return this.asOfNow(summaryOf(job))
+  }
+
+  /** Newest first. */
+  list(): JobSummary[] {
+    const logged = namesIn(jobsFolder(this.home)).flatMap((name) => /^(\w+)\.jsonl$/.exec(name)?.[1] ?? [])
+    return [...new Set([...logged, ...namesIn(campaignFolder(this.home, ''))])]
+      .flatMap((id) => this.remembered(id) ?? [])
+      .map((summary) => this.asOfNow(summary))
+      .sort((a, b) => b.startedAt.localeCompare(a.startedAt))
+  }
+
+  private asOfNow(summary: JobSummary): JobSummary {
+    const { status, pid = 0, startedAt } = summary
+    if (status !== 'running') return summary
+    if (!isAlive(pid)) return { ...summary, status: 'stopped' }
+    return { ...summary, stoppable: this.launches.running().some((launch) => launch.wrote({ pid, startedAt })) }
+  }
+
+  private remembered(id: string): JobSummary | undefined {
+    const files = [jobPath(this.home, id), `${campaignFolder(this.home, id)}/campaign.json`]
+    const stats = files.filter((file) => existsSync(file)).map((file) => statSync(file))
+    if (!stats[0]) return undefined
+    const stamp = stats.map(({ size, mtimeMs }) => `${size} ${mtimeMs}`).join()
+    const known = this.summaries.get(id)
+    if (known?.stamp === stamp) return known.summary
+    let summary: JobSummary
+    try {
+      summary = summaryOf(this.read(id))
+    } catch (error) {
+      // One damaged file must not hide the other jobs.
+      const kind = existsSync(campaignFolder(this.home, id)) ? 'campaign' : 'eval'
+      const blank = { suite: id, subjects: [], done: 0, result: '' }
+      summary = {
+        ...blank,
+        id,
+        kind,
+        startedAt: stats[0].mtime.toISOString(),
+        status: 'unreadable',
+        error: messageOf(error),
+      }
+    }
+    this.summaries.set(id, { stamp, summary })
+    return summary
+  }
+}

@@ -1,0 +1,168 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import { SPLITS } from '../../eval/suite/schema.js'
+import { Adoptions } from '../../evolve/adoption.js'
+import { effectText } from '../../evolve/edit/effect.js'
+import { entriesOf } from '../../evolve/job-log.js'
+import type { CampaignRecord } from '../../evolve/record.js'
+import { PawlError } from '../../kernel/errors.js'
+import { conclusion, notes } from '../../report/campaign.js'
+import { verdictText } from '../../report/candidate.js'
+import { courseOf } from '../jobs/course.js'
+import { type Job, Jobs } from '../jobs/jobs.js'
+import { commandLine, type Launch, type Launches } from '../jobs/launches.js'
+import { columnsOf } from '../jobs/matrix.js'
+import { id, modelChoice, name, pathIn, route, type Setting, withHome } from '../route.js'
+
+type Flags = Record<string, string | number | string[] | undefined>
+
+const RECENT_TRIALS = 8
+const RESUMABLE = ['eval', 'evolve', 'demo']
+
+const path = name.transform(withHome)
+const count = z.number().int().min(0).optional()
+const several = <Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodArray<Item>> =>
+  z.array(item).max(16).optional()
+const common = { baseUrl: name.optional(), concurrency: count, seed: count, maxRollouts: count }
+
+/** Each value is joined to its flag, and the suite is never a flag, so nothing that is typed can become another option. */
+function argsOf(command: string, suite: string | undefined, flags: Flags): string[] {
+  const given = Object.entries(flags).flatMap(([key, values]) => {
+    const flag = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+    return [values ?? []].flat().map((value) => `--${flag}=${value}`)
+  })
+  return [command, ...(suite === undefined ? [] : [suite.replace(/^-/, './-')]), ...given]
+}
+
+function finishedRecord({ record }: Job): CampaignRecord {
+  if (record) return record
+  throw new PawlError('input', 'This job has judged no candidate, so it has no harness to adopt.')
+}
+
+/** Where the start harness came from, if that was a folder. */
+function folderFor({ log, record }: Job, setting: Setting): string {
+  const start = record?.start.name ?? ''
+  const own = resolve(log?.header.folder ?? setting.folder, start)
+  return start && existsSync(own) ? own : pathIn(setting, 'evolved')
+}
+
+export function jobRoutes(setting: Setting, launches: Launches) {
+  const jobs = new Jobs(setting.home, launches)
+  const adoptions = new Adoptions(setting.host, setting.home)
+
+  function served(model: string | undefined, baseUrl?: string): Flags {
+    const { price, ...choice } = modelChoice(setting, { model, baseUrl })
+    const { sandbox } = setting.defaults
+    const prices = price && [price.input, price.output, price.cached ?? []].flat().join()
+    return { ...choice, price: prices, sandbox: sandbox === 'auto' ? undefined : sandbox }
+  }
+
+  function launchView(launch: Launch) {
+    const job = jobs.list().find(({ pid = 0, startedAt }) => launch.wrote({ pid, startedAt }))
+    const { running, output } = launch
+    return { id: launch.id, command: commandLine(launch.args), running, output, job }
+  }
+
+  function campaignView(job: Job) {
+    const { log, record } = job
+    const summary = jobs.summarise(job)
+    const trials = entriesOf(log, 'trial')
+    const candidates = record?.candidates ?? []
+    return {
+      job: summary,
+      record,
+      stage: entriesOf(log, 'stage').at(-1)?.text,
+      recent: trials.slice(-RECENT_TRIALS).reverse(),
+      conclusion: record?.ended && conclusion(record),
+      notes: record?.ended ? notes(record) : [],
+      verdicts: candidates.map((candidate) => ({
+        verdict: verdictText(candidate),
+        effect: effectText(candidate.effect),
+      })),
+      course: courseOf(summary.subjects[0]?.hash ?? '', candidates, trials),
+      /** The last that were found under each harness. */
+      clusters: [...new Map(entriesOf(log, 'clusters').map((found) => [found.harness, found])).values()],
+      adoptions: adoptions.of(job.id),
+      folder: folderFor(job, setting),
+    }
+  }
+
+  return {
+    'POST /api/evals': route(
+      {
+        suite: path,
+        harness: several(path),
+        model: several(name),
+        split: several(z.enum(SPLITS)),
+        repeats: count,
+        ...common,
+      },
+      ({ suite, model = [], baseUrl, ...flags }) => {
+        const shared = served(model[0], baseUrl)
+        // One model's window and price say nothing of another's.
+        const each = model.length > 1 && { model, contextWindow: undefined, price: undefined }
+        return launchView(launches.start(argsOf('eval', suite, { ...flags, ...shared, ...each })))
+      },
+    ),
+    'POST /api/campaigns': route(
+      {
+        suite: path,
+        harness: path.optional(),
+        model: name.optional(),
+        method: several(name),
+        rounds: count,
+        ...common,
+      },
+      ({ suite, model, baseUrl, ...flags }) =>
+        launchView(launches.start(argsOf('evolve', suite, { ...flags, ...served(model, baseUrl) }))),
+    ),
+    'POST /api/demo': route({ model: name.optional() }, ({ model }) =>
+      launchView(launches.start(argsOf('demo', undefined, model ? served(model) : {}))),
+    ),
+    'GET /api/launches': route({}, () => launches.running().map(launchView)),
+    'GET /api/launches/:id': route({ id }, (input) => launchView(launches.named(input.id))),
+    'POST /api/launches/:id/stop': route({ id }, (input) => launches.named(input.id).stop()),
+
+    'GET /api/jobs': route({}, () => jobs.list()),
+    'GET /api/jobs/:id/trials': route({ id, task: z.string().optional(), harness: id.optional() }, (input) => {
+      const job = jobs.read(input.id)
+      const trials = entriesOf(job.log, 'trial').filter(
+        ({ task, harness }) => task === (input.task ?? task) && harness === (input.harness ?? harness),
+      )
+      const candidates = job.record?.candidates.map(({ number, hash }) => ({ number, hash })) ?? []
+      return { job: jobs.summarise(job), candidates, trials }
+    }),
+    'POST /api/jobs/:id/stop': route({ id }, (input) => {
+      const { log } = jobs.read(input.id)
+      const launch = log && launches.running().find((one) => one.wrote(log.header))
+      if (launch) return launch.stop()
+      throw new PawlError('input', 'This server is not running that job. If a terminal is, press Ctrl-C there.')
+    }),
+    'POST /api/jobs/:id/resume': route({ id }, (input) => {
+      const job = jobs.read(input.id)
+      const { args = [], folder } = job.log?.header ?? {}
+      if (!RESUMABLE.includes(args[0] ?? ''))
+        throw new PawlError('input', 'Its command is not recorded. Run it again in a terminal, and it resumes.')
+      if (jobs.summarise(job).status === 'running') throw new PawlError('input', 'It is running already.')
+      return launchView(launches.start(args, folder))
+    }),
+
+    'GET /api/evals/:id': route({ id }, (input) => {
+      const job = jobs.read(input.id)
+      if (job.log?.header.kind !== 'eval') throw new PawlError('input', `There is no eval "${input.id}".`)
+      const { repeats, stopped } = entriesOf(job.log, 'end')[0]?.evaluation ?? {}
+      return { job: jobs.summarise(job), columns: columnsOf(job.log), repeats, stopped }
+    }),
+    'GET /api/campaigns/:id': route({ id }, (input) => {
+      const job = jobs.read(input.id)
+      if (job.log?.header.kind === 'eval') throw new PawlError('input', `There is no campaign "${input.id}".`)
+      return campaignView(job)
+    }),
+    'POST /api/campaigns/:id/adopt': route({ id, folder: name, hash: id.optional() }, (input) => {
+      const record = finishedRecord(jobs.read(input.id))
+      adoptions.adopt(record, input.hash ?? record.result, pathIn(setting, input.folder))
+    }),
+    'POST /api/campaigns/:id/roll-back': route({ id }, (input) => adoptions.rollBack(input.id)),
+  }
+}

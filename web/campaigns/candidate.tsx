@@ -1,0 +1,154 @@
+import { Anchor, Group, Paper, SimpleGrid, Text } from '@mantine/core'
+import type { ReactNode } from 'react'
+import { Link } from 'wouter'
+import { useApi } from '../api.js'
+import { Difference } from '../jobs/difference.js'
+import { type Cell, Matrix } from '../jobs/matrix.js'
+import { jobPath, trialsPath } from '../jobs/paths.js'
+import { verdictOf } from '../jobs/words.js'
+import { Patch } from '../parts/diff.js'
+import { dotted } from '../parts/figures.js'
+import { Empty, Facts, Page, Section } from '../parts/page.js'
+import { StatusBadge } from '../parts/status.js'
+import { type Candidate, counted, type LoggedTrial } from '../pawl.js'
+import { type CampaignView, candidatePath, harnessName } from './view.js'
+
+interface Props {
+  view: CampaignView
+  candidate: Candidate
+}
+
+function cellOf({ task, split }: LoggedTrial, trials: LoggedTrial[]): Cell {
+  const own = trials.filter((one) => one.task === task)
+  const [passed = 0, failed = 0, errors = 0] = ['passed', 'failed', 'error'].map(
+    (verdict) => own.filter((one) => verdictOf(one) === verdict).length,
+  )
+  const failures = own.find(({ trial }) => trial?.failures[0])?.trial?.failures
+  return {
+    id: task,
+    split,
+    passed,
+    failed,
+    errors,
+    failures,
+    score: passed + failed > 0 ? passed / (passed + failed) : null,
+  }
+}
+
+function Trials({ view: { job }, candidate: { hash, parent } }: Props): ReactNode {
+  const asking = { on: job.status, enabled: hash !== undefined }
+  const before = useApi('GET /api/jobs/:id/trials', { id: job.id, harness: parent }, asking).data?.trials ?? []
+  const after = useApi('GET /api/jobs/:id/trials', { id: job.id, harness: hash }, asking).data?.trials ?? []
+  const tasks = [...new Map(after.filter(({ split }) => split !== 'test').map((one) => [one.task, one])).values()]
+  if (tasks.length === 0) return null
+  const column = (name: string, trials: LoggedTrial[]) => ({ name, tasks: tasks.map((task) => cellOf(task, trials)) })
+  return (
+    <Matrix
+      title="Trials"
+      about="All trials of both, on the unsealed tasks that it ran. The gate weighed only its own draws."
+      columns={[column('Parent', before), column('Candidate', after)]}
+      linkOf={(task) => trialsPath(job, task, parent, hash)}
+    />
+  )
+}
+
+function Audit({ view, candidate }: Props): ReactNode {
+  const { edit, evidence, parts, number } = candidate
+  const links = (items: [href: string, label: string][] = []): ReactNode =>
+    items.length > 0 && (
+      <Group gap="sm" style={{ rowGap: 0 }}>
+        {items.map(([href, label]) => (
+          <Anchor key={href} component={Link} href={href} size="sm">
+            {label}
+          </Anchor>
+        ))}
+      </Group>
+    )
+  const facts = {
+    Origin: edit.origin,
+    Surface: edit.audit?.surface,
+    'Aims at': edit.audit?.cluster,
+    Expects: edit.audit?.expected,
+    Risks: edit.audit?.risk,
+    Merges: links(parts?.map((part) => [candidatePath(view.job.id, part), `candidate ${part}`])),
+    'Failed trials': links(evidence.map(({ task, session }) => [`/sessions/${session}`, task])),
+    'Seen to do': view.verdicts[number - 1]?.effect,
+  }
+  return (
+    <Section title="Audit record">
+      <Paper p="md" flex={1}>
+        <Facts facts={facts} />
+      </Paper>
+    </Section>
+  )
+}
+
+function Versions({ view, candidate: { hash, parent, versions } }: Props): ReactNode {
+  const { model, proposer, evaluator, selector, pawl } = versions
+  const facts = {
+    Harness: hash && <span className="mono">{hash}</span>,
+    Parent: harnessName(view, parent),
+    Model: model.id,
+    Proposer: dotted(proposer.id, ...Object.keys(proposer.harnesses)),
+    'Judged by': dotted(
+      `gate ${evaluator.gate}`,
+      `selector ${selector}`,
+      `verifier ${evaluator.verifier}`,
+      `sandbox ${evaluator.sandbox}`,
+      `Pawl ${pawl}`,
+    ),
+  }
+  return (
+    <Section title="Versions">
+      <Paper p="md" flex={1}>
+        <Facts facts={facts} />
+      </Paper>
+    </Section>
+  )
+}
+
+export function CandidateView({ view, number }: { view: CampaignView; number: number }): ReactNode {
+  const candidate = view.record?.candidates[number - 1]
+  const back = { href: jobPath(view.job), label: view.job.suite }
+  if (!candidate)
+    return (
+      <Page title="Candidate" back={back}>
+        <Empty>This campaign has no such candidate.</Empty>
+      </Page>
+    )
+  const { outcome, edit, method, round, decision, screen, diff } = candidate
+  return (
+    <Page
+      title={`Candidate ${number}`}
+      back={back}
+      badge={<StatusBadge status={outcome} />}
+      about={dotted(`Round ${round}`, `method ${method}`)}
+    >
+      <Text size="lg" fw={500} className="plain">
+        {edit.summary}
+      </Text>
+      {decision?.rollouts ? (
+        <Difference title="The gate, against its parent" {...decision}>
+          After {counted(decision.rollouts, 'rollout')}: {decision.reason}.
+        </Difference>
+      ) : (
+        <Text>Why: {view.verdicts[number - 1]?.verdict}.</Text>
+      )}
+      {screen && screen.rollouts > 0 && (
+        <Difference title="A quick screen on held-in tasks, which proves nothing" {...screen}>
+          After {counted(screen.rollouts, 'rollout')}: {screen.reason}.
+        </Difference>
+      )}
+      {diff && (
+        <Section title="The edit">
+          <Patch patch={diff} />
+        </Section>
+      )}
+      <SimpleGrid cols={{ base: 1, md: 2 }}>
+        <Audit view={view} candidate={candidate} />
+        <Versions view={view} candidate={candidate} />
+      </SimpleGrid>
+      <Trials view={view} candidate={candidate} />
+    </Page>
+  )
+}

@@ -1,0 +1,69 @@
+import { MultiSelect, SimpleGrid } from '@mantine/core'
+import type { ReactNode } from 'react'
+import { useApi } from '../api.js'
+import { JobForm, useKeptForm } from '../jobs/job-form.js'
+import { useLaunch } from '../jobs/launch-page.js'
+import { CountField, given, HarnessField, ModelField, ServerField, SuiteField } from '../parts/fields.js'
+import { Page } from '../parts/page.js'
+import type { Input } from '../pawl.js'
+
+type Form = Input<'POST /api/campaigns'> & Record<'harness' | 'model' | 'baseUrl', string>
+
+export function NewCampaign(): ReactNode {
+  const setup = useApi('GET /api/setup', {}).data
+  const [form, set] = useKeptForm<Form>('campaign', {
+    suite: '',
+    harness: 'standard',
+    model: '',
+    baseUrl: '',
+    method: [],
+  })
+  const launch = useLaunch('POST /api/campaigns')
+  const submit = (): void =>
+    launch.mutate({ ...form, harness: given(form.harness), model: given(form.model), baseUrl: given(form.baseUrl) })
+  return (
+    <Page
+      title="New campaign"
+      about="Your harness's folder stays as it is until you adopt the result."
+      back={{ href: '/campaigns', label: 'Campaigns' }}
+      slim
+    >
+      <JobForm label="Start the campaign" launch={launch} onSubmit={submit}>
+        <SuiteField value={form.suite} onChange={(suite) => set({ suite })} />
+        <SimpleGrid cols={{ base: 1, sm: 2 }}>
+          <HarnessField value={form.harness} onChange={(harness) => set({ harness })} />
+          <MultiSelect
+            label="Methods"
+            placeholder={form.method?.length ? undefined : setup?.defaultMethod}
+            data={setup?.methods}
+            value={form.method}
+            onChange={(method) => set({ method })}
+          />
+          <ModelField value={form.model} onChange={(model) => set({ model })} />
+          <ServerField value={form.baseUrl} onChange={(baseUrl) => set({ baseUrl })} />
+        </SimpleGrid>
+        <SimpleGrid cols={{ base: 2, sm: 4 }}>
+          <CountField
+            label="Most trials"
+            placeholder="No limit"
+            value={form.maxRollouts}
+            onChange={(maxRollouts) => set({ maxRollouts })}
+          />
+          <CountField
+            label="Rounds"
+            placeholder={form.maxRollouts ? 'Until spent' : '3'}
+            value={form.rounds}
+            onChange={(rounds) => set({ rounds })}
+          />
+          <CountField
+            label="Trials at once"
+            placeholder="4"
+            value={form.concurrency}
+            onChange={(concurrency) => set({ concurrency })}
+          />
+          <CountField label="Seed" placeholder="1" value={form.seed} onChange={(seed) => set({ seed })} />
+        </SimpleGrid>
+      </JobForm>
+    </Page>
+  )
+}

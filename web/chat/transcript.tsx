@@ -1,0 +1,193 @@
+import { ActionIcon, Alert, Button, Divider, Group, Loader, Text } from '@mantine/core'
+import { ArrowDown, GitFork } from 'lucide-react'
+import { type ReactNode, useMemo, useRef, useState } from 'react'
+import { Virtuoso } from 'react-virtuoso'
+import { dotted, tokensText } from '../parts/figures.js'
+import { Fold } from '../parts/fold.js'
+import { Markdown } from '../parts/markdown.js'
+import { Problem } from '../parts/page.js'
+import { counted, duration, type Live, money, oneLine, type SessionEvent, type TurnSummary, tokensOf } from '../pawl.js'
+import { type Entry, entriesOf } from './entries.js'
+import { ToolCard } from './tool-card.js'
+
+interface Props {
+  events: readonly SessionEvent[]
+  live?: Live
+  /** The event to start at. Without one it starts at the end, and follows it. */
+  startAt?: number
+  /** Shows every call's input and result. */
+  unfolded?: boolean
+  onFork?(turn: number): void
+}
+
+const NEAR_END_PX = 60
+
+function Aside({ label, text, open }: { label: string; text: string; open?: boolean }): ReactNode {
+  const summary = (
+    <Text span c="dimmed" truncate>
+      {label}: {oneLine(text.slice(0, 400), 200)}
+    </Text>
+  )
+  return (
+    <Fold summary={summary} open={open}>
+      <Text className="plain" c="dimmed" p="sm">
+        {text}
+      </Text>
+    </Fold>
+  )
+}
+
+function Ending({ summary, onFork }: { summary: TurnSummary; onFork?(): void }): ReactNode {
+  const { status, error, steps, usage, ms } = summary
+  const label = (
+    <Group gap={4} justify="center">
+      {dotted(
+        status,
+        counted(steps, 'step'),
+        tokensText(tokensOf(usage)),
+        Boolean(usage.cost) && money(usage.cost),
+        duration(ms),
+      )}
+      {onFork && (
+        <Button variant="subtle" color="gray" size="compact-xs" leftSection={<GitFork size={12} />} onClick={onFork}>
+          Fork from here
+        </Button>
+      )}
+    </Group>
+  )
+  return (
+    <>
+      <Problem error={error} />
+      <Divider label={label} color="var(--line)" my={4} />
+    </>
+  )
+}
+
+function Shown({ entry, live, unfolded, onFork }: { entry: Entry } & Omit<Props, 'events'>): ReactNode {
+  switch (entry.kind) {
+    case 'user':
+      return <p className="said plain">{entry.text}</p>
+    case 'reply':
+      return <Markdown text={entry.text} />
+    case 'reasoning':
+      return <Aside label="Reasoning" text={entry.text} />
+    case 'harness':
+      return <Aside label="The harness said" text={entry.text} />
+    case 'notice':
+      return (
+        <Text className="plain" size="xs" c="dimmed">
+          {entry.text}
+        </Text>
+      )
+    case 'warning':
+      return (
+        <Alert color="yellow" p="xs">
+          <span className="plain">{entry.text}</span>
+        </Alert>
+      )
+    case 'call':
+      return <ToolCard entry={entry} isRunning={live?.running ?? false} open={unfolded} />
+    case 'ending':
+      return <Ending summary={entry.summary} onFork={onFork && (() => onFork(entry.turn))} />
+  }
+}
+
+function Incoming({ live }: { live?: Live }): ReactNode {
+  if (!live?.running) return null
+  const { draft, steering, questions } = live
+  return (
+    <>
+      {draft.reasoning && <Aside label="Reasoning" text={draft.reasoning} open={!draft.text} />}
+      {draft.text && (
+        <div style={{ marginTop: draft.reasoning && '0.6rem' }}>
+          <Markdown text={draft.text} />
+        </div>
+      )}
+      {questions.length === 0 && <Loader type="dots" size="sm" color="gray" aria-label="The agent is working" />}
+      {steering.length > 0 && (
+        <>
+          <p className="said plain">{steering.join('\n\n')}</p>
+          <Text size="xs" c="dimmed" ta="right">
+            The agent gets this with its next step.
+          </Text>
+        </>
+      )}
+    </>
+  )
+}
+
+/** Draws only what is in view, so its cost does not grow with the session. */
+export function Transcript({ events, startAt, ...props }: Props): ReactNode {
+  const entries = useMemo(() => entriesOf(events), [events])
+  const scroller = useRef<HTMLElement>(null)
+  const follows = useRef(startAt === undefined)
+  const lastTop = useRef(0)
+  const [isAtEnd, setAtEnd] = useState(true)
+  const [first] = useState(() =>
+    startAt === undefined
+      ? { index: 'LAST' as const, align: 'end' as const }
+      : Math.max(
+          0,
+          entries.findLastIndex(({ seq }) => seq <= startAt),
+        ),
+  )
+
+  function toEnd(): void {
+    follows.current = true
+    scroller.current?.scrollTo({ top: scroller.current.scrollHeight })
+  }
+
+  // Growth also leaves the end behind, and only a move upwards means that the reader has.
+  function onScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) follows.current = true
+    else if (scrollTop < lastTop.current) follows.current = false
+    lastTop.current = scrollTop
+  }
+
+  return (
+    <div style={{ position: 'relative', flex: 1, minHeight: 0 }}>
+      <Virtuoso
+        role="log"
+        aria-label="Transcript"
+        aria-live="off"
+        totalCount={entries.length + 1}
+        initialTopMostItemIndex={first}
+        increaseViewportBy={400}
+        scrollerRef={(element) => {
+          scroller.current = element as HTMLElement | null
+        }}
+        onScroll={(event) => onScroll(event.currentTarget)}
+        onClick={() => {
+          // A card that the reader opens must stay where it is.
+          follows.current &&= props.live?.running ?? false
+        }}
+        totalListHeightChanged={() =>
+          (follows.current || (props.live?.running && isAtEnd)) && requestAnimationFrame(toEnd)
+        }
+        atBottomThreshold={NEAR_END_PX}
+        atBottomStateChange={setAtEnd}
+        itemContent={(index) => {
+          const entry = entries[index]
+          return (
+            <div className="measure" style={{ display: 'flow-root', paddingTop: index === 0 ? '0.8rem' : undefined }}>
+              {entry ? <Shown entry={entry} {...props} /> : <Incoming live={props.live} />}
+            </div>
+          )
+        }}
+      />
+      {!isAtEnd && !follows.current && (
+        <ActionIcon
+          variant="default"
+          radius="xl"
+          pos="absolute"
+          bottom={8}
+          left="50%"
+          aria-label="Go to the end"
+          onClick={toEnd}
+        >
+          <ArrowDown size={16} />
+        </ActionIcon>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,63 @@
+import { Checkbox, Group, SimpleGrid } from '@mantine/core'
+import type { ReactNode } from 'react'
+import { JobForm, useKeptForm } from '../jobs/job-form.js'
+import { useLaunch } from '../jobs/launch-page.js'
+import { CountField, given, HarnessField, ModelField, ServerField, Several, SuiteField } from '../parts/fields.js'
+import { Page } from '../parts/page.js'
+import type { Input } from '../pawl.js'
+
+type Form = Input<'POST /api/evals'> & { harness: string[]; model: string[]; baseUrl: string }
+
+export function NewEval(): ReactNode {
+  const blank: Form = { suite: '', harness: ['standard'], model: [''], baseUrl: '', split: ['held-in', 'held-out'] }
+  const [form, set] = useKeptForm('eval', blank)
+  const launch = useLaunch('POST /api/evals')
+  const filled = (values: string[]): string[] => values.flatMap((value) => given(value) ?? [])
+  const submit = (): void =>
+    launch.mutate({ ...form, harness: filled(form.harness), model: filled(form.model), baseUrl: given(form.baseUrl) })
+  return (
+    <Page
+      title="New eval"
+      about="Every harness runs on every model, and each is compared with the first."
+      back={{ href: '/evals', label: 'Evals' }}
+      slim
+    >
+      <JobForm label="Start the eval" launch={launch} onSubmit={submit}>
+        <SuiteField value={form.suite} onChange={(suite) => set({ suite })} />
+        <SimpleGrid cols={{ base: 1, sm: 2 }}>
+          <Several Field={HarnessField} noun="harness" values={form.harness} onChange={(harness) => set({ harness })} />
+          <Several Field={ModelField} noun="model" values={form.model} onChange={(model) => set({ model })} />
+        </SimpleGrid>
+        <ServerField value={form.baseUrl} onChange={(baseUrl) => set({ baseUrl })} />
+        <Checkbox.Group
+          label="Splits"
+          description="Each look at the sealed split is counted, since choosing by its scores tunes on it"
+          value={form.split}
+          onChange={(split) => split.length > 0 && set({ split: split as Form['split'] })}
+        >
+          <Group mt="xs">
+            <Checkbox value="held-in" label="held-in" />
+            <Checkbox value="held-out" label="held-out" />
+            <Checkbox value="test" label="test (sealed)" />
+          </Group>
+        </Checkbox.Group>
+        <SimpleGrid cols={{ base: 2, sm: 4 }}>
+          <CountField label="Repeats" placeholder="1" value={form.repeats} onChange={(repeats) => set({ repeats })} />
+          <CountField
+            label="Most trials"
+            placeholder="No limit"
+            value={form.maxRollouts}
+            onChange={(maxRollouts) => set({ maxRollouts })}
+          />
+          <CountField
+            label="Trials at once"
+            placeholder="4"
+            value={form.concurrency}
+            onChange={(concurrency) => set({ concurrency })}
+          />
+          <CountField label="Seed" placeholder="1" value={form.seed} onChange={(seed) => set({ seed })} />
+        </SimpleGrid>
+      </JobForm>
+    </Page>
+  )
+}

@@ -1,0 +1,89 @@
+import { Button, Group, Paper, Progress, Stack, Text } from '@mantine/core'
+import type { ReactNode } from 'react'
+import { useAction } from '../api.js'
+import { dotted, when } from '../parts/figures.js'
+import { Page, Problem } from '../parts/page.js'
+import { StatusBadge } from '../parts/status.js'
+import { counted, type JobSummary } from '../pawl.js'
+import { useLaunch } from './launch-page.js'
+
+/** A job that has stopped may be resumed from a terminal. */
+export const jobPace = (reply?: { job: JobSummary }): number => (reply?.job.status === 'running' ? 1000 : 5000)
+
+export function subjectsText({ subjects }: JobSummary): string {
+  const all = (key: 'harness' | 'model'): string => [...new Set(subjects.map((subject) => subject[key]))].join(', ')
+  return subjects.length > 0 ? `${all('harness')} on ${all('model')}` : ''
+}
+
+interface Props {
+  job: JobSummary
+  /** What it is doing now. */
+  stage?: string
+  /** It finished, and some trials got no score. */
+  hasErrors?: boolean
+  actions?: ReactNode
+  /** Shown while it runs. */
+  watching?: ReactNode
+  children: ReactNode
+}
+
+/** What evals and campaigns share: the heading, progress, and stopping and resuming. */
+export function JobFrame({ job, stage = 'Running trials', hasErrors, actions, watching, children }: Props): ReactNode {
+  const { id, kind, suite, status, done, planned, stoppable, command, error } = job
+  const stop = useAction('POST /api/jobs/:id/stop')
+  const resume = useLaunch('POST /api/jobs/:id/resume')
+  const mayResume = command && (status === 'finished' ? hasErrors : status !== 'running')
+  const buttons = (
+    <>
+      {stoppable && (
+        <Button variant="default" loading={stop.isPending} onClick={() => stop.mutate({ id })}>
+          Stop
+        </Button>
+      )}
+      {mayResume && (
+        <Button loading={resume.isPending} onClick={() => resume.mutate({ id })}>
+          {status === 'finished' ? 'Run the errors again' : 'Resume'}
+        </Button>
+      )}
+      {actions}
+    </>
+  )
+  return (
+    <Page
+      title={suite}
+      back={{ href: `/${kind}s`, label: kind === 'eval' ? 'Evals' : 'Campaigns' }}
+      badge={<StatusBadge status={status} />}
+      about={dotted(subjectsText(job), when(job.startedAt))}
+      actions={buttons}
+    >
+      <Problem error={stop.error ?? resume.error ?? error} />
+      {status === 'running' && (
+        <Paper p="md" component="section" aria-label="Progress">
+          <Stack gap="xs">
+            <Group justify="space-between" wrap="nowrap">
+              <Text fw={500} truncate>
+                {stage}
+              </Text>
+              <Text c="dimmed" flex="none">
+                {planned ? `${done} of ${counted(planned, 'trial')}` : counted(done, 'trial')}
+              </Text>
+            </Group>
+            {planned && <Progress size="sm" aria-label="Trials" value={(100 * done) / planned} />}
+            {watching}
+            {!stoppable && (
+              <Text size="xs" c="dimmed">
+                It runs outside this server, as process {job.pid}. Ctrl-C in its terminal stops it.
+              </Text>
+            )}
+          </Stack>
+        </Paper>
+      )}
+      {children}
+      {command && (
+        <Text size="xs" c="dimmed" className="plain">
+          In a terminal: <span className="mono">{command}</span>
+        </Text>
+      )}
+    </Page>
+  )
+}

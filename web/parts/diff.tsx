@@ -1,0 +1,73 @@
+import { Button, Stack, Text } from '@mantine/core'
+import { parsePatch, type StructuredPatchHunk, structuredPatch } from 'diff'
+import { type ReactNode, useMemo, useState } from 'react'
+import { Diff, parseDiff } from 'react-diff-view'
+import { counted } from '../pawl.js'
+import { Fold } from './fold.js'
+
+const LINES_AT_FIRST = 200
+const OPEN_FILES = 3
+const MOST_EDITS = 2000
+
+function Hunks({ hunks }: { hunks: StructuredPatchHunk[] }): ReactNode {
+  const [whole, setWhole] = useState(false)
+  const lines = hunks.flatMap((hunk) => [
+    `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
+    ...hunk.lines,
+  ])
+  const shown = whole ? lines : lines.slice(0, LINES_AT_FIRST)
+  const [file] = parseDiff(['diff --git a/f b/f', '--- a/f', '+++ b/f', ...shown].join('\n'))
+  return (
+    <div>
+      <Diff viewType="unified" diffType="modify" gutterType="none" hunks={file?.hunks ?? []} />
+      {shown.length < lines.length && (
+        <Button variant="subtle" size="xs" m={4} onClick={() => setWhole(true)}>
+          Show {counted(lines.length - shown.length, 'more line')}
+        </Button>
+      )}
+    </div>
+  )
+}
+
+/** Two texts that differ too much to compare quickly are shown as one giving way to the other. */
+export function TextChange({ before, after }: { before: string; after: string }): ReactNode {
+  const hunks = useMemo(() => {
+    const ended = (text: string): string => text.replace(/(?<=[^\n])$/, '\n')
+    const between = (from: string, to: string): StructuredPatchHunk[] | undefined =>
+      structuredPatch('', '', ended(from), ended(to), '', '', { maxEditLength: from && to ? MOST_EDITS : Infinity })
+        ?.hunks
+    return between(before, after) ?? [...(between(before, '') ?? []), ...(between('', after) ?? [])]
+  }, [before, after])
+  return <Hunks hunks={hunks} />
+}
+
+/** A unified diff of one file or several. */
+export function Patch({ patch }: { patch: string }): ReactNode {
+  const binary = /^Binary files .*\n/gm
+  const files = parsePatch(patch.replace(binary, '')).filter(({ hunks }) => hunks.length > 0)
+  return (
+    <Stack gap={6}>
+      {files.map(({ oldFileName, newFileName, hunks }, index) => {
+        const name = (newFileName === '/dev/null' ? oldFileName : newFileName)?.replace(/^[ab]\//, '')
+        const count = (sign: string): number =>
+          hunks.flatMap(({ lines }) => lines).filter((line) => line[0] === sign).length
+        const summary = (
+          <>
+            <span className="mono clip">{name}</span>
+            <Text span size="xs" c="dimmed" ml="auto" flex="none">
+              +{count('+')} −{count('-')}
+            </Text>
+          </>
+        )
+        return (
+          <Fold key={name} summary={summary} open={index < OPEN_FILES}>
+            <Hunks hunks={hunks} />
+          </Fold>
+        )
+      })}
+      <Text className="plain" c="dimmed">
+        {patch.match(binary)?.join('')}
+      </Text>
+    </Stack>
+  )
+}

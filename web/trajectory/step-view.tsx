@@ -1,0 +1,147 @@
+import { Button, Group, SegmentedControl, Text, Title } from '@mantine/core'
+import { useClipboard } from '@mantine/hooks'
+import { type ReactNode, useMemo } from 'react'
+import { Virtuoso } from 'react-virtuoso'
+import { Attachment } from '../parts/attachment.js'
+import { Patch } from '../parts/diff.js'
+import { dotted } from '../parts/figures.js'
+import { Fold } from '../parts/fold.js'
+import { useParam } from '../parts/use-param.js'
+import {
+  counted,
+  duration,
+  type Message,
+  money,
+  type Request,
+  requestAt,
+  type SessionEvent,
+  snapshotText,
+  type TimelineStep,
+  textDiff,
+} from '../pawl.js'
+
+/** Drawn only when it scrolls into view. */
+type Block = () => ReactNode
+
+const VIEWS = [
+  { value: 'saw', label: 'What it saw' },
+  { value: 'changed', label: 'What changed' },
+  { value: 'reply', label: 'Its reply' },
+]
+
+const note =
+  (text: string): Block =>
+  () => <Text c="dimmed">{text}</Text>
+
+function textBlock(label: string, text: string, open = true): Block {
+  return () => (
+    <Fold
+      summary={
+        <Text span fw={500} truncate>
+          {label}
+        </Text>
+      }
+      open={open}
+    >
+      <pre className="code whole">{text}</pre>
+    </Fold>
+  )
+}
+
+function messageBlock(message: Message, mark = ''): Block {
+  if (message.role === 'user') return textBlock(`${mark}user`, message.content)
+  if (message.role === 'assistant') {
+    const reasoning = (message.reasoning ?? []).map(({ text }) => `(reasoning) ${text}`)
+    const calls = (message.toolCalls ?? []).map((call) => `${call.name} ${JSON.stringify(call.arguments, null, 2)}`)
+    return textBlock(`${mark}assistant`, [...reasoning, message.content, ...calls].filter(Boolean).join('\n\n'))
+  }
+  const text = textBlock(`${mark}${message.isError ? 'error' : 'result'} of ${message.name}`, message.content)
+  return () => (
+    <>
+      {text()}
+      {message.images?.map((image) => (
+        <Attachment key={image.hash} image={image} />
+      ))}
+    </>
+  )
+}
+
+function wholeOf({ model, system, tools, messages, prefill }: Request): Block[] {
+  return [
+    textBlock(`settings: ${model.id}`, JSON.stringify(model, null, 2), false),
+    ...(tools.length > 0
+      ? [textBlock(`tools: ${tools.map(({ name }) => name).join(', ')}`, JSON.stringify(tools, null, 2), false)]
+      : []),
+    ...(system ? [textBlock('system', system)] : []),
+    ...messages.map((message) => messageBlock(message)),
+    ...(prefill ? [textBlock('assistant, started for it', prefill.text)] : []),
+  ]
+}
+
+function changesOf(before: Request | undefined, now: Request): Block[] {
+  if (!before) return [note('This is the first request, so all of it is new.'), ...wholeOf(now)]
+  const patch = textDiff(['before', 'Settings, system prompt and tools'], snapshotText(before), snapshotText(now))
+  const [old, current] = [before.messages, now.messages]
+  const isSame = (a?: Message, b?: Message): boolean => a === b || JSON.stringify(a) === JSON.stringify(b)
+  let kept = 0
+  while (kept < old.length && isSame(old[kept], current[kept])) kept++
+  // A compaction leaves the newest messages as they were, and those are no change.
+  const [oldTexts, currentTexts] = [old, current].map(
+    (all) => new Set(all.slice(kept).map((one) => JSON.stringify(one))),
+  )
+  const gone = old.slice(kept).filter((one) => !currentTexts?.has(JSON.stringify(one)))
+  const added = current.slice(kept).filter((one) => !oldTexts?.has(JSON.stringify(one)))
+  const same = patch ? '' : 'The settings, the system prompt and the tools are the same. '
+  return [
+    note(`${same}${counted(added.length, 'message')} came and ${gone.length || 'none'} went.`),
+    ...(patch ? [() => <Patch patch={patch} />] : []),
+    ...gone.map((message) => messageBlock(message, '− ')),
+    ...added.map((message) => messageBlock(message, '+ ')),
+  ]
+}
+
+function replyOf(events: readonly SessionEvent[], step: number): Block[] {
+  const [from, to] = events.filter(({ type }) => type === 'request').slice(step - 1, step + 1)
+  const outcome = events.slice(from?.seq, to?.seq).filter(({ type }) => type === 'response' || type === 'tool/result')
+  const messages = outcome.flatMap(({ surface }) => surface?.messages ?? [])
+  return messages.length > 0 ? messages.map((message) => messageBlock(message)) : [note('No reply came.')]
+}
+
+/** One request, rebuilt from the log by the same fold that built it for the model. */
+export function StepView({ events, step }: { events: readonly SessionEvent[]; step: TimelineStep }): ReactNode {
+  const { request: n, usage, modelMs } = step
+  const [view = 'saw', setView] = useParam('view')
+  const clipboard = useClipboard()
+  const request = useMemo(() => requestAt(events, n) as Request, [events, n])
+  const blocks = useMemo(() => {
+    if (view === 'reply') return replyOf(events, n)
+    return view === 'changed' ? changesOf(requestAt(events, n - 1), request) : wholeOf(request)
+  }, [events, n, view, request])
+  const figures = usage && [
+    `${usage.input.toLocaleString('en')} tokens in${usage.cached > 0 ? ` (${usage.cached.toLocaleString('en')} cached)` : ''}`,
+    `${usage.output.toLocaleString('en')} out`,
+    Boolean(usage.cost) && money(usage.cost),
+    duration(modelMs ?? 0),
+  ]
+  return (
+    <section className="talk" aria-label="Request">
+      <Group px="md" py="sm" gap="xs">
+        <div style={{ flex: '1 1 12rem' }}>
+          <Title order={2}>Step {n}</Title>
+          <Text size="xs" c="dimmed">
+            {dotted(counted(request.messages.length, 'message'), ...(figures ?? []))}
+          </Text>
+        </div>
+        <SegmentedControl size="xs" aria-label="View" data={VIEWS} value={view} onChange={setView} />
+        <Button size="xs" variant="default" onClick={() => clipboard.copy(JSON.stringify(request, null, 2))}>
+          {clipboard.copied ? 'Copied' : 'Copy JSON'}
+        </Button>
+      </Group>
+      <Virtuoso
+        key={`${n} ${view}`}
+        data={blocks}
+        itemContent={(_index, block) => <div style={{ padding: '0 1rem 0.5rem' }}>{block()}</div>}
+      />
+    </section>
+  )
+}
