@@ -130,7 +130,9 @@ async function measure(path: string, row: string, pixels: number): Promise<numbe
   await page.goto(url + path)
   await page.locator(row).first().waitFor({ timeout: 120_000 })
   const opened = performance.now() - started
-  const times = await frameTimes(pixels)
+  const top = (): Promise<number> => page.evaluate("document.querySelector('[data-virtuoso-scroller]').scrollTop")
+  const [before, times, after] = [await top(), await frameTimes(pixels), await top()]
+  assert.ok((after - before) * pixels > 0, `${path} did not scroll. Is it too small to fill the window?`)
   return [opened, median(times), slowest(times), await page.locator('*').count()]
 }
 

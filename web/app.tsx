@@ -1,6 +1,6 @@
 import { Anchor, Burger } from '@mantine/core'
-import { useHotkeys } from '@mantine/hooks'
-import { lazy, type ReactNode, Suspense, useState } from 'react'
+import { useDidUpdate, useHotkeys } from '@mantine/hooks'
+import { lazy, type ReactNode, Suspense, useRef, useState } from 'react'
 import { Route, Switch, useLocation } from 'wouter'
 import { NewCampaign } from './campaigns/new-campaign.js'
 import { NewChat } from './chat/new-chat.js'
@@ -51,6 +51,8 @@ function Views(): ReactNode {
 export function App(): ReactNode {
   const [path, navigate] = useLocation()
   const [menuOpen, setMenuOpen] = useState(false)
+  const main = useRef<HTMLElement>(null)
+  useDidUpdate(() => void main.current?.scrollTo({ top: 0 }), [path])
   const keys = { n: '/chat', s: '/sessions', e: '/evals', c: '/campaigns', p: '/plugins' }
   useHotkeys(Object.entries(keys).map(([key, to]) => [key, () => navigate(to)]))
   return (
@@ -63,7 +65,7 @@ export function App(): ReactNode {
         <Brand />
       </div>
       <Sidebar open={menuOpen} onLeave={() => setMenuOpen(false)} />
-      <main className="main" id="main" tabIndex={-1}>
+      <main ref={main} className="main" id="main" tabIndex={-1}>
         <Boundary resetOn={path}>
           <Suspense fallback={<Waiting />}>
             <Views />

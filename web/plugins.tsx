@@ -2,6 +2,7 @@ import { Button, Group, Paper, Stack, Table, Text } from '@mantine/core'
 import { type ReactNode, useState } from 'react'
 import { useApi } from './api.js'
 import { HarnessField } from './parts/fields.js'
+import { dotted } from './parts/figures.js'
 import { Fold } from './parts/fold.js'
 import { Loaded, Page, Section } from './parts/page.js'
 import { StatusBadge } from './parts/status.js'
@@ -28,7 +29,7 @@ function PluginRow({ plugin }: { plugin: PluginView }): ReactNode {
       <Table.Td>
         <StatusBadge status={state === 'running' ? 'active' : state} label={state} />
       </Table.Td>
-      <Table.Td c="dimmed">{[origin, version].filter(Boolean).join(', ')}</Table.Td>
+      <Table.Td c="dimmed">{dotted(version, origin)}</Table.Td>
       <Table.Td className="mono">{needs.join(', ')}</Table.Td>
       <Table.Td className="mono">{provides.join(', ')}</Table.Td>
     </Table.Tr>

@@ -39,14 +39,19 @@ export const theme: MantineThemeOverride = createTheme({
   components: {
     Badge: { defaultProps: { variant: 'light', radius: 'sm', tt: 'none', fw: 500 } },
     Button: { defaultProps: { fw: 500 } },
+    Loader: { defaultProps: { color: 'var(--quiet)' } },
     Paper: { defaultProps: { withBorder: true } },
     Text: { defaultProps: { size: 'sm' } },
   },
 })
 
-/** Mantine's own dimmed text is too faint on white. */
+/** Mantine's own greys are too faint, and here a placeholder tells the default. */
 export const variables: CSSVariablesResolver = () => ({
   variables: {},
-  light: { '--mantine-color-dimmed': '#656c75', '--mantine-color-text': '#1d2126' },
-  dark: {},
+  light: {
+    '--mantine-color-dimmed': '#656c75',
+    '--mantine-color-text': '#1d2126',
+    '--mantine-color-placeholder': '#7d848d',
+  },
+  dark: { '--mantine-color-placeholder': '#868b93' },
 })

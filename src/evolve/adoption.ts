@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { harnessPaths, writeFolder } from '../harness/folder.js'
-import { PawlError } from '../kernel/errors.js'
+import { messageOf, PawlError } from '../kernel/errors.js'
 import { packagePath, writeWhole } from '../kernel/files.js'
 import type { Context } from '../kernel/plugin.js'
 import { RecordStore } from '../kernel/records.js'
@@ -51,8 +51,15 @@ export class Adoptions {
     }
     const harness = this.host.harnesses.load(hash)
     const before = Object.fromEntries(filesIn(folder).map((path) => [path, readFileSync(join(folder, path), 'base64')]))
-    this.store.put(id, { adoptions: [...this.stored(id), { folder, hash, at: new Date().toISOString(), before }] })
-    writeFolder(folder, harness)
+    const earlier = this.stored(id)
+    // First, so that a crash among the writes loses none of the user's files.
+    this.store.put(id, { adoptions: [...earlier, { folder, hash, at: new Date().toISOString(), before }] })
+    try {
+      writeFolder(folder, harness)
+    } catch (error) {
+      if (this.heldBy(folder) === held) this.store.put(id, { adoptions: earlier })
+      throw new PawlError('input', `Cannot write ${folder}: ${messageOf(error)}.`)
+    }
   }
 
   /** Undoes the campaign's last adoption, unless the folder has been edited since. */

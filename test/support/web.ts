@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { chromium } from 'playwright-core'
 import { afterAll, expect, onTestFinished, vi } from 'vitest'
 import { on, project } from './cli.js'
@@ -39,6 +40,18 @@ export async function webApp(script, files = {}) {
   return { ...user, model, ...(await serve(user, on(model))) }
 }
 
+/** A blank page on another port of loopback, which notes each visit. */
+export async function otherSite() {
+  const visits = []
+  const server = createServer((request, response) => {
+    visits.push(request.url)
+    response.writeHead(200, { 'content-type': 'text/html' }).end()
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  return { url: `http://127.0.0.1:${server.address().port}`, visits }
+}
+
 /** Keeps a scripted reply back until `open` is called. */
 export function latch() {
   let open = () => {}
@@ -60,8 +73,7 @@ export function browserPages() {
     const faults = []
     page.on('pageerror', (error) => faults.push(error.message))
     page.on('console', (message) => {
-      if (/Content Security Policy/.test(message.text()) && message.location().url.includes('/assets/'))
-        faults.push(message.text())
+      if (message.type() === 'error' && message.location().url.includes('/assets/')) faults.push(message.text())
     })
     onTestFinished(async () => {
       await page.context().close()

@@ -81,6 +81,7 @@ test('bad input gets a message that names the cause, and starts nothing', async 
     ['/sessions/absent/cancel', {}, /^400 .*is not open here/],
     ['/campaigns/..%2F..', undefined, /^400 .*"id" should be/],
     ['/evals/absent', undefined, /^404 There is no eval or campaign/],
+    ['/evals', { suite: 'quiz.jsonl', model: ['openai-compatible/a', 'local/b'] }, /^400 .*different servers/],
     ['/nothing', undefined, /^404 There is no route/],
   ]
   for (const [path, body, message] of cases) expect(messageOf(await api(path, body))).toMatch(message)
@@ -238,6 +239,10 @@ test('adoption never overwrites other work, and a campaign shows without its log
   const adopt = async (body) => messageOf(await api(`${path}/adopt`, body))
   expect(await adopt({ folder: 'app' })).toMatch(/would be lost/)
   expect(await adopt({ folder: 'quiz.jsonl' })).toMatch(/is a file/)
+  expect([await adopt({ folder: 'quiz.jsonl/in' }), (await get(path)).adoptions]).toEqual([
+    expect.stringMatching(/^400 Cannot write/),
+    [],
+  ])
   expect(await adopt({ folder: join(home, 'harnesses', value.start.hash) })).toMatch(/Pawl's own/)
   expect(await adopt({ folder: 'new', hash: 'standard' })).toMatch(/none of this campaign's/)
   expect([read('app/examples/main.py'), existsSync(join(folder, 'new'))]).toEqual(['mine', false])
@@ -249,4 +254,19 @@ test('adoption never overwrites other work, and a campaign shows without its log
 
   rmSync(join(home, 'jobs'), { recursive: true })
   expect(await get(path)).toMatchObject({ job: { status: 'finished' }, course: { incumbent }, clusters: [] })
+})
+
+test("the demo starts from the app, once; the server's Ctrl-C interrupts it, and --campaign links to it", async () => {
+  const app = await webApp(() => ({ hang: true }))
+  const start = async () => (await app.api('/demo', { model: 'openai-compatible/scripted' })).value.id
+  expect(await start()).toBe(await start())
+  const [{ id, pid, ...job }] = await app.until('/jobs', ([one]) => one)
+  expect(job).toMatchObject({ suite: 'file-ops (demo sample)', status: 'running', stoppable: true })
+  await app.stop()
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH')
+  const { url, token, link, get } = await serve(app, '--campaign', id)
+  expect([link, (await get(`/campaigns/${id}`)).job.status]).toEqual([
+    `${url}/campaigns/${id}?token=${token}`,
+    'stopped',
+  ])
 })

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { call, promptOf, resultsOf } from '../support/cli.js'
-import { chunk, modelServer } from '../support/model-server.js'
+import { chunk } from '../support/model-server.js'
 import { isMiner, pupil, QUIZ_FILES, quiz } from '../support/quiz.js'
-import { browserPages, latch, webApp } from '../support/web.js'
+import { browserPages, latch, otherSite, webApp } from '../support/web.js'
 
 const open = browserPages()
 const PIXEL = Buffer.from(
@@ -75,7 +75,7 @@ test('a chat: a refusal, an approval, a question, an image and a sub-agent; then
   await page.keyboard.press('j')
   await request.getByText('What changed').click()
   await page.reload()
-  await sees(request, '2 messages came and none went')
+  await sees(request, '2 messages added, none removed')
   await sees(request, '+ result of todo')
 
   await page.getByRole('tab', { name: 'Chat' }).click()
@@ -115,9 +115,10 @@ test('a reload in mid-turn keeps the reply so far, the steering and the unsent t
 })
 
 test("a model's markup stays text and loads nothing, and a plugin's panel runs sealed, after approval", async (context) => {
-  const outside = await modelServer(() => 'unused')
+  const outside = await otherSite()
   const tags = `<script>window.ran = 1</script><img src="${outside.url}/a" onerror="window.ran = 1">`
   const html = `<p id="seen"></p><button onclick="parent.postMessage({ type: 'pawl/draft', text: 'From the panel' }, '*')">Fill</button>
+<button onclick="location = '${outside.url}'">Leave</button>
 <script>
 const tried = (work) => Promise.resolve().then(work).then(() => 'open', () => 'shut')
 const doors = [() => parent.document.title, () => localStorage.length, () => fetch('${outside.url}', { mode: 'no-cors' })]
@@ -133,15 +134,13 @@ export default definePlugin({ inject: ['ui'], apply: ({ ui }) => void ui.add({ s
     ]),
   )
   const page = await open(context, `${url}/chat?harness=creator&token=${token}`)
-  const asked = []
-  page.on('request', (request) => asked.push(request.url()))
+
   await say(page, tags)
   const log = page.getByRole('log')
   await sees(log, `Look: ${tags}`)
   await sees(log, '[image: chart]')
   expect(await log.locator('script, img, a:not([href^="http"])').count()).toBe(0)
   expect(await page.evaluate('window.ran')).toBeUndefined()
-  expect(asked.filter((address) => !address.startsWith(url))).toEqual([])
 
   const panel = region(page, 'Meter')
   await sees(panel, 'Its code')
@@ -158,12 +157,19 @@ export default definePlugin({ inject: ['ui'], apply: ({ ui }) => void ui.add({ s
     10_000,
   )
 
+  await page.evaluate(
+    "addEventListener('securitypolicyviolation', (event) => { window.blocked = event.effectiveDirective })",
+  )
+  await press(frame, 'Leave')
+  await page.waitForFunction(() => window.blocked === 'frame-src')
+  expect(outside.visits).toEqual([])
+
   await page.getByRole('tab', { name: 'Plugins' }).click()
-  await page.getByRole('row', { name: 'meter running isolated, 1 ui' }).waitFor()
+  await page.getByRole('row', { name: 'meter running 1 · isolated ui' }).waitFor()
 })
 
 test('without the token there is only the page that asks for it, and a page of another origin gets nothing', async (context) => {
-  const { url, token, model, get } = await webApp(() => 'done')
+  const { url, token, get } = await webApp(() => 'done')
   const page = await open(context, `${url}/evals`)
   await sees(page, 'Pawl needs its token')
   await page.getByLabel('Token').fill(token)
@@ -171,7 +177,7 @@ test('without the token there is only the page that asks for it, and a page of a
   await sees(page, 'None yet')
 
   // Another port of this host is another origin, and is sent the cookie.
-  await page.goto(model.url)
+  await page.goto((await otherSite()).url)
   const answers = []
   page.on('response', (response) => answers.push(response.status()))
   const outcomes = await page.evaluate(
@@ -257,7 +263,7 @@ test('a campaign: start, stop, resume, its evidence, adoption and rolling back',
   for (const text of ['1 refused', '2 kept']) await sees(chart.locator('svg'), text)
   await follow(region(page, 'Lineage'), USEFUL)
   await page.locator('.diff-code-insert', { hasText: USEFUL }).waitFor()
-  await sees(region(page, 'The gate'), /After \d+ rollouts/)
+  await sees(region(page, 'The gate'), /After \d+ draws/)
   await region(page, 'Audit record')
     .getByRole('link', { name: /held-in-/ })
     .first()

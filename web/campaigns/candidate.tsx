@@ -45,7 +45,7 @@ function Trials({ view: { job }, candidate: { hash, parent } }: Props): ReactNod
   return (
     <Matrix
       title="Trials"
-      about="All trials of both, on the unsealed tasks that it ran. The gate weighed only its own draws."
+      about="All of both harnesses' trials, not only the gate's. A model that repeats itself runs a task once, however often it is drawn."
       columns={[column('Parent', before), column('Candidate', after)]}
       linkOf={(task) => trialsPath(job, task, parent, hash)}
     />
@@ -54,6 +54,7 @@ function Trials({ view: { job }, candidate: { hash, parent } }: Props): ReactNod
 
 function Audit({ view, candidate }: Props): ReactNode {
   const { edit, evidence, parts, number } = candidate
+  const writtenIn = /in session ([\w-]+)/.exec(edit.origin)?.[1]
   const links = (items: [href: string, label: string][] = []): ReactNode =>
     items.length > 0 && (
       <Group gap="sm" style={{ rowGap: 0 }}>
@@ -66,6 +67,8 @@ function Audit({ view, candidate }: Props): ReactNode {
     )
   const facts = {
     Origin: edit.origin,
+    'Written in': links(writtenIn ? [[`/sessions/${writtenIn}`, "the proposer's session"]] : []),
+    Claims: !edit.audit && 'This method makes none in advance',
     Surface: edit.audit?.surface,
     'Aims at': edit.audit?.cluster,
     Expects: edit.audit?.expected,
@@ -129,14 +132,14 @@ export function CandidateView({ view, number }: { view: CampaignView; number: nu
       </Text>
       {decision?.rollouts ? (
         <Difference title="The gate, against its parent" {...decision}>
-          After {counted(decision.rollouts, 'rollout')}: {decision.reason}.
+          After {counted(decision.rollouts, 'draw')}: {decision.reason}.
         </Difference>
       ) : (
         <Text>Why: {view.verdicts[number - 1]?.verdict}.</Text>
       )}
       {screen && screen.rollouts > 0 && (
         <Difference title="A quick screen on held-in tasks, which proves nothing" {...screen}>
-          After {counted(screen.rollouts, 'rollout')}: {screen.reason}.
+          After {counted(screen.rollouts, 'draw')}: {screen.reason}.
         </Difference>
       )}
       {diff && (

@@ -19,19 +19,20 @@ function Branches({ view, parents, of }: { view: CampaignView; parents: number[]
   const { job, record, verdicts } = view
   const children = record?.candidates.filter((_, index) => parents[index] === of) ?? []
   if (children.length === 0) return null
+  const incumbent = record?.candidates.findLast(
+    ({ hash, outcome }) => hash === record.result && outcome !== 'invalid',
+  )?.number
   return (
     <ul>
-      {children.map(({ number, outcome, edit, method, hash }) => (
+      {children.map(({ number, outcome, edit, method }) => (
         <li key={number}>
           <Link className="row-link" href={candidatePath(job.id, number)}>
             <Group gap="xs" wrap="nowrap">
-              <StatusBadge status={outcome} label={`${number} ${outcome}`} />
+              <StatusBadge status={outcome} label={`#${number} ${outcome}`} />
               <Text fw={500} truncate>
                 {edit.summary}
               </Text>
-              {hash === record?.result && outcome !== 'invalid' && (
-                <StatusBadge status="" label={record?.ended ? 'result' : 'incumbent'} />
-              )}
+              {number === incumbent && <StatusBadge status="" label={record?.ended ? 'result' : 'incumbent'} />}
             </Group>
             <Text size="xs" c="dimmed" mt={2}>
               {dotted(method, verdicts[number - 1]?.verdict)}

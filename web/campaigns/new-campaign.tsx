@@ -1,7 +1,7 @@
 import { MultiSelect, SimpleGrid } from '@mantine/core'
 import type { ReactNode } from 'react'
 import { useApi } from '../api.js'
-import { JobForm, useKeptForm } from '../jobs/job-form.js'
+import { Amounts, JobForm, useKeptForm } from '../jobs/job-form.js'
 import { useLaunch } from '../jobs/launch-page.js'
 import { CountField, given, HarnessField, ModelField, ServerField, SuiteField } from '../parts/fields.js'
 import { Page } from '../parts/page.js'
@@ -42,27 +42,14 @@ export function NewCampaign(): ReactNode {
           <ModelField value={form.model} onChange={(model) => set({ model })} />
           <ServerField value={form.baseUrl} onChange={(baseUrl) => set({ baseUrl })} />
         </SimpleGrid>
-        <SimpleGrid cols={{ base: 2, sm: 4 }}>
-          <CountField
-            label="Most trials"
-            placeholder="No limit"
-            value={form.maxRollouts}
-            onChange={(maxRollouts) => set({ maxRollouts })}
-          />
+        <Amounts form={form} set={set}>
           <CountField
             label="Rounds"
             placeholder={form.maxRollouts ? 'Until spent' : '3'}
             value={form.rounds}
             onChange={(rounds) => set({ rounds })}
           />
-          <CountField
-            label="Trials at once"
-            placeholder="4"
-            value={form.concurrency}
-            onChange={(concurrency) => set({ concurrency })}
-          />
-          <CountField label="Seed" placeholder="1" value={form.seed} onChange={(seed) => set({ seed })} />
-        </SimpleGrid>
+        </Amounts>
       </JobForm>
     </Page>
   )

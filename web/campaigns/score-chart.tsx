@@ -10,20 +10,10 @@ import { type CampaignView, candidatePath } from './view.js'
 type Drawn = CoursePoint & { score: number; reach: [number, number] }
 
 const AXIS = { stroke: 'var(--line)', tick: { fill: 'var(--quiet)', fontSize: 12 }, tickLine: false }
-/** With more candidates, numbers and whiskers hide each other. */
-const MOST_LABELLED = 24
+/** With more candidates the words hide each other, and then the numbers and whiskers too. */
+const [MOST_WORDED, MOST_LABELLED] = [4, 24]
 
-function Mark({
-  cx = 0,
-  cy = 0,
-  point,
-  labelled,
-}: {
-  cx?: number
-  cy?: number
-  point: Drawn
-  labelled: boolean
-}): ReactNode {
+function Mark({ cx = 0, cy = 0, point, label }: { cx?: number; cy?: number; point: Drawn; label: string }): ReactNode {
   const { number, outcome, by, gain } = point
   const tone = toneOf(outcome)
   return (
@@ -37,9 +27,9 @@ function Mark({
         strokeWidth={2}
         fill={by === 'gate' ? tone : 'var(--mantine-color-body)'}
       />
-      {labelled && (
+      {label && (
         <text x={cx - 10} y={cy - 8} textAnchor="end" fontSize={12} fill={tone}>
-          {number} {outcome}
+          {label}
         </text>
       )}
     </g>
@@ -61,7 +51,9 @@ export function ScoreChart({ view: { job, course } }: { view: CampaignView }): R
   const line = steps.map(({ rollouts, gain }) => ({ rollouts, score: scoreOf(gain) }))
   const outcomes = [...new Set(drawn.map(({ outcome }) => outcome))]
   const labelled = drawn.length <= MOST_LABELLED
-  const about = `${start === undefined ? 'Points over the start harness' : "The start's held-in score, plus each gain"}, as the gate measured it. A kept edit's gain leans high.`
+  const labelOf = ({ number, outcome }: Drawn): string =>
+    drawn.length <= MOST_WORDED ? `#${number} ${outcome}` : labelled ? `#${number}` : ''
+  const about = `${start === undefined ? 'Points over the start harness' : "The start's held-in score, plus the gate's gains"}. Kept gains lean high.`
   const legend = (
     <Group gap="sm" fz="xs" c="dimmed">
       <span>━ incumbent</span>
@@ -85,7 +77,15 @@ export function ScoreChart({ view: { job, course } }: { view: CampaignView }): R
           accessibilityLayer={false}
         >
           <CartesianGrid vertical={false} stroke="var(--line)" />
-          <XAxis {...AXIS} type="number" dataKey="rollouts" domain={[0, 'auto']} allowDecimals={false} />
+          <XAxis
+            {...AXIS}
+            niceTicks="snap125"
+            type="number"
+            dataKey="rollouts"
+            domain={[0, end]}
+            tickCount={8}
+            allowDecimals={false}
+          />
           <YAxis
             {...AXIS}
             type="number"
@@ -113,7 +113,7 @@ export function ScoreChart({ view: { job, course } }: { view: CampaignView }): R
               data={drawn.filter((point) => point.outcome === outcome)}
               dataKey="score"
               isAnimationActive={false}
-              shape={({ cx, cy, payload }) => <Mark {...{ cx, cy, labelled }} point={payload} />}
+              shape={({ cx, cy, payload }) => <Mark cx={cx} cy={cy} point={payload} label={labelOf(payload)} />}
               onClick={({ payload }) => navigate(candidatePath(job.id, payload.number))}
             >
               {labelled && (

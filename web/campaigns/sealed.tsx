@@ -1,11 +1,11 @@
-import { Paper, Stack, Table } from '@mantine/core'
+import { Stack } from '@mantine/core'
 import type { ReactNode } from 'react'
 import { Difference } from '../jobs/difference.js'
 import { Matrix } from '../jobs/matrix.js'
 import { trialsPath } from '../jobs/paths.js'
-import { RateBar } from '../parts/interval.js'
+import { type RateRow, Rates } from '../jobs/rates.js'
 import { Empty } from '../parts/page.js'
-import { counted, passes, percent } from '../pawl.js'
+import { counted, passes } from '../pawl.js'
 import type { CampaignView } from './view.js'
 
 export function Sealed({ view: { job, record } }: { view: CampaignView }): ReactNode {
@@ -25,30 +25,23 @@ export function Sealed({ view: { job, record } }: { view: CampaignView }): React
     { name: 'Start', key: 'before' as const, scores: before },
     ...(improved ? [{ name: 'Result', key: 'after' as const, scores: after }] : []),
   ]
-  const head = [
-    '',
-    'Rate',
-    '95% interval',
-    '',
-    'Passed',
-    ...(byKind ? ['Kinds seen in the search', 'Kinds only in test'] : []),
-  ]
-  const body: ReactNode[][] = arms.map(({ name, key, scores }) => [
-    name,
-    <b key="rate">{percent(scores.score)}</b>,
-    <RateBar key="bar" value={scores.score ?? 0} interval={scores.interval} />,
-    scores.interval.map(percent).join(' to '),
-    passes(scores),
-    ...(byKind ? [passes(byKind.seen[key]), passes(byKind.unseen[key])] : []),
-  ])
-  if (retries && retries.attempts > 1)
-    body.push([
-      `Start, best of ${retries.attempts} tries`,
-      percent(retries.score),
-      '',
-      '',
-      `${retries.passed}/${retries.tasks}`,
-    ])
+  const rows = arms.map(
+    ({ name, key, scores }): RateRow => ({
+      name,
+      scores,
+      more: byKind
+        ? { 'Kinds seen in the search': passes(byKind.seen[key]), 'Kinds only in test': passes(byKind.unseen[key]) }
+        : {},
+    }),
+  )
+  if (retries && retries.attempts > 1) {
+    const { attempts, score, passed, tasks } = retries
+    rows.push({
+      name: `Start, best of ${attempts} tries`,
+      scores: { score, passed, failed: tasks - passed, errors: 0 },
+      more: {},
+    })
+  }
 
   function linkOf(task: string, column: number): string {
     if (job.command) return trialsPath(job, task, start.hash, result)
@@ -63,11 +56,7 @@ export function Sealed({ view: { job, record } }: { view: CampaignView }): React
           {counted(difference.tasks, 'task')}.
         </Difference>
       )}
-      <Paper component="section" aria-label="Scores">
-        <Table.ScrollContainer minWidth={640} type="native">
-          <Table horizontalSpacing="sm" data={{ head, body }} style={{ whiteSpace: 'nowrap' }} />
-        </Table.ScrollContainer>
-      </Paper>
+      <Rates rows={rows} />
       <Matrix
         title="Sealed tasks"
         about="An edit that you make from reading these trials unseals them."

@@ -1,5 +1,6 @@
+import { Button } from '@mantine/core'
 import { useSessionStorage } from '@mantine/hooks'
-import { type ReactNode, useMemo } from 'react'
+import { type ReactNode, useMemo, useState } from 'react'
 import { useLocation } from 'wouter'
 import { useAction, useApi } from '../api.js'
 import { Problem } from '../parts/page.js'
@@ -25,6 +26,7 @@ export function ChatView({
   const { header, events, live } = session
   const { id } = header
   const [, navigate] = useLocation()
+  const [showsAside, setShowsAside] = useState(false)
   const [startAt] = useParam('event')
   const [text, setText] = useSessionStorage({ key: `draft ${id}`, defaultValue: '', getInitialValueInEffect: false })
   const fork = useAction('POST /api/sessions/:id/fork', (forked) => navigate(`/sessions/${forked.id}`))
@@ -57,6 +59,17 @@ export function ChatView({
           </div>
         )}
       </div>
+      <Button
+        className="aside-toggle"
+        variant="subtle"
+        color="gray"
+        size="xs"
+        radius={0}
+        aria-expanded={showsAside}
+        onClick={() => setShowsAside(!showsAside)}
+      >
+        {showsAside ? 'Hide' : 'Show'} to-dos, sub-agents and panels
+      </Button>
       <aside className="aside" aria-label="Progress">
         <Progress events={events} agents={agents} />
         <Slot name="sidebar" {...slot} />

@@ -36,7 +36,7 @@ export function NewChat(): ReactNode {
   return (
     <Page
       title="New chat"
-      about="The agent works in a folder on this machine, and asks before it goes beyond that."
+      about="The agent works in a folder on this machine, with the permissions that you choose."
       slim
     >
       <form

@@ -1,5 +1,5 @@
 import { Button, Group, Paper, Stack, Text, TextInput } from '@mantine/core'
-import { type ReactNode, useState } from 'react'
+import { type MouseEvent, type ReactNode, useState } from 'react'
 import { useAction } from '../api.js'
 import { given } from '../parts/fields.js'
 import { Problem } from '../parts/page.js'
@@ -13,6 +13,8 @@ export function QuestionCard({ id, question }: { id: string; question: OpenQuest
   const answer = useAction('POST /api/sessions/:id/answers')
   const send = (reply: { approved?: boolean; text?: string }): void =>
     answer.mutate({ id, question: question.id, text: given(words), ...reply })
+  // The second half of a double click could land on the next question.
+  const allow = ({ detail }: MouseEvent): unknown => detail < 2 && send({ approved: true })
   const isApproval = kind === 'approve'
   return (
     <Paper className="question" p="sm" mb="xs" role="alert" aria-label={isApproval ? 'Approval' : 'Question'}>
@@ -60,7 +62,7 @@ export function QuestionCard({ id, question }: { id: string; question: OpenQuest
               {isApproval ? 'Deny' : 'Answer'}
             </Button>
             {isApproval && (
-              <Button size="xs" onClick={() => send({ approved: true })}>
+              <Button size="xs" onClick={allow}>
                 Allow
               </Button>
             )}

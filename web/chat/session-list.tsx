@@ -6,7 +6,7 @@ import { Link } from 'wouter'
 import { useApi, withQuery } from '../api.js'
 import { dotted, tokensText, when } from '../parts/figures.js'
 import { Empty, Loaded, Page } from '../parts/page.js'
-import { StatusBadge } from '../parts/status.js'
+import { SessionBadge } from '../parts/status.js'
 import { useParam } from '../parts/use-param.js'
 import { counted, type SessionSummary } from '../pawl.js'
 
@@ -19,14 +19,14 @@ const KINDS = [
 ] as const
 
 function Row({ session, search }: { session: SessionSummary; search: string }): ReactNode {
-  const { id, title, status, createdAt, steps, tokens, folder, origin, match } = session
+  const { id, kind, title, status, createdAt, steps, tokens, folder, origin, match } = session
   return (
     <Link className="row-link" href={withQuery(`/sessions/${id}`, { event: match?.seq })}>
       <Group justify="space-between" wrap="nowrap">
         <Text fw={500} truncate>
           {title || id}
         </Text>
-        <StatusBadge status={status} />
+        <SessionBadge kind={kind} status={status} />
       </Group>
       {match && (
         <Highlight highlight={search} size="sm" truncate>

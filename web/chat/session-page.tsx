@@ -5,7 +5,7 @@ import { Link } from 'wouter'
 import { useAction } from '../api.js'
 import { dotted } from '../parts/figures.js'
 import { PathTabs, Problem, Waiting } from '../parts/page.js'
-import { StatusBadge } from '../parts/status.js'
+import { SessionBadge } from '../parts/status.js'
 import { type SessionUpdate, summarise } from '../pawl.js'
 import { Plugins } from '../plugins.js'
 import { Trajectory } from '../trajectory/trajectory.js'
@@ -28,7 +28,7 @@ function Heading({ session: { header, events, live }, status }: { session: Sessi
         <Title fz="1.1rem" className="clip">
           {title || 'Session'}
         </Title>
-        <StatusBadge status={status} />
+        <SessionBadge kind={kind} status={status} />
         {live && !live.running && (
           <Button
             ml="auto"

@@ -11,11 +11,24 @@ import { Agents, AgentTree } from './agents.js'
 import type { CallEntry } from './entries.js'
 
 const MOST_INNER_CALLS = 200
+/** So short that the summary shows all of it, also in a narrow window. */
+const SHORT_INPUT = 32
 
 /** All of a call's input. Its main text stands as it is, and the rest as JSON. */
 export function CallInput({ call }: { call: ToolCall }): ReactNode {
   const change = changeOf(call)
-  if (change) return <TextChange {...change} />
+  if (change) {
+    return (
+      <div>
+        {call.name === 'write' && (
+          <Text size="xs" c="dimmed" px="xs" py={4}>
+            The whole file, in place of anything that was there
+          </Text>
+        )}
+        <TextChange {...change} />
+      </div>
+    )
+  }
   if (call.name === 'plan') {
     return (
       <Box p="sm">
@@ -29,7 +42,7 @@ export function CallInput({ call }: { call: ToolCall }): ReactNode {
   return <pre className="code">{[text, others].filter(Boolean).join('\n\n') || 'No input'}</pre>
 }
 
-function subjectOf(call: ToolCall): string {
+export function subjectOf(call: ToolCall): string {
   const { items, plan, text } = call.arguments
   if (call.name === 'todo' && Array.isArray(items)) return counted(items.length, 'item')
   const prose = call.name === 'plan' ? plan : call.name === 'goal' && text
@@ -49,6 +62,8 @@ export function ToolCard({
   const agents = useContext(Agents).filter(({ session }) => entry.agents.includes(session))
   const Mark = result?.isError ? X : Check
   const isChange = changeOf(call) !== undefined && !result?.isError
+  const [only, another] = Object.values(call.arguments)
+  const isAllSaid = result && another === undefined && only === subjectOf(call) && only.length <= SHORT_INPUT
   const summary = (
     <>
       <Text span fw={500} flex="none">
@@ -68,14 +83,14 @@ export function ToolCard({
           stroke={result.isError ? 'var(--bad)' : 'var(--good)'}
         />
       )}
-      {!result && isRunning && <Loader size={13} color="gray" aria-label="running" />}
+      {!result && isRunning && <Loader size={13} aria-label="running" />}
     </>
   )
   const showsItself =
     Boolean(result && (isChange || result.images?.length || call.name === 'plan')) || agents.length > 0
   return (
     <Fold summary={summary} open={open || showsItself}>
-      <CallInput call={call} />
+      {!isAllSaid && <CallInput call={call} />}
       {inner.length > 0 && (
         <Stack gap={4} p="xs">
           {inner.slice(0, MOST_INNER_CALLS).map((one) => (

@@ -1,6 +1,6 @@
 import { ActionIcon, Alert, Button, Divider, Group, Loader, Text } from '@mantine/core'
 import { ArrowDown, GitFork } from 'lucide-react'
-import { type ReactNode, useMemo, useRef, useState } from 'react'
+import { type ReactNode, useMemo, useState } from 'react'
 import { Virtuoso } from 'react-virtuoso'
 import { dotted, tokensText } from '../parts/figures.js'
 import { Fold } from '../parts/fold.js'
@@ -9,6 +9,7 @@ import { Problem } from '../parts/page.js'
 import { counted, duration, type Live, money, oneLine, type SessionEvent, type TurnSummary, tokensOf } from '../pawl.js'
 import { type Entry, entriesOf } from './entries.js'
 import { ToolCard } from './tool-card.js'
+import { useFollowing } from './use-following.js'
 
 interface Props {
   events: readonly SessionEvent[]
@@ -19,8 +20,6 @@ interface Props {
   unfolded?: boolean
   onFork?(turn: number): void
 }
-
-const NEAR_END_PX = 60
 
 function Aside({ label, text, open }: { label: string; text: string; open?: boolean }): ReactNode {
   const summary = (
@@ -103,7 +102,7 @@ function Incoming({ live }: { live?: Live }): ReactNode {
           <Markdown text={draft.text} />
         </div>
       )}
-      {questions.length === 0 && <Loader type="dots" size="sm" color="gray" aria-label="The agent is working" />}
+      {questions.length === 0 && <Loader type="dots" size="sm" aria-label="The agent is working" />}
       {steering.length > 0 && (
         <>
           <p className="said plain">{steering.join('\n\n')}</p>
@@ -119,10 +118,8 @@ function Incoming({ live }: { live?: Live }): ReactNode {
 /** Draws only what is in view, so its cost does not grow with the session. */
 export function Transcript({ events, startAt, ...props }: Props): ReactNode {
   const entries = useMemo(() => entriesOf(events), [events])
-  const scroller = useRef<HTMLElement>(null)
-  const follows = useRef(startAt === undefined)
-  const lastTop = useRef(0)
-  const [isAtEnd, setAtEnd] = useState(true)
+  const lastSaid = entries.findLast(({ kind }) => kind === 'user')?.seq
+  const { listProps, isBehind, toEnd } = useFollowing(startAt === undefined, lastSaid)
   const [first] = useState(() =>
     startAt === undefined
       ? { index: 'LAST' as const, align: 'end' as const }
@@ -131,18 +128,6 @@ export function Transcript({ events, startAt, ...props }: Props): ReactNode {
           entries.findLastIndex(({ seq }) => seq <= startAt),
         ),
   )
-
-  function toEnd(): void {
-    follows.current = true
-    scroller.current?.scrollTo({ top: scroller.current.scrollHeight })
-  }
-
-  // Growth also leaves the end behind, and only a move upwards means that the reader has.
-  function onScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) follows.current = true
-    else if (scrollTop < lastTop.current) follows.current = false
-    lastTop.current = scrollTop
-  }
 
   return (
     <div style={{ position: 'relative', flex: 1, minHeight: 0 }}>
@@ -153,19 +138,7 @@ export function Transcript({ events, startAt, ...props }: Props): ReactNode {
         totalCount={entries.length + 1}
         initialTopMostItemIndex={first}
         increaseViewportBy={400}
-        scrollerRef={(element) => {
-          scroller.current = element as HTMLElement | null
-        }}
-        onScroll={(event) => onScroll(event.currentTarget)}
-        onClick={() => {
-          // A card that the reader opens must stay where it is.
-          follows.current &&= props.live?.running ?? false
-        }}
-        totalListHeightChanged={() =>
-          (follows.current || (props.live?.running && isAtEnd)) && requestAnimationFrame(toEnd)
-        }
-        atBottomThreshold={NEAR_END_PX}
-        atBottomStateChange={setAtEnd}
+        {...listProps}
         itemContent={(index) => {
           const entry = entries[index]
           return (
@@ -175,7 +148,7 @@ export function Transcript({ events, startAt, ...props }: Props): ReactNode {
           )
         }}
       />
-      {!isAtEnd && !follows.current && (
+      {isBehind && (
         <ActionIcon
           variant="default"
           radius="xl"

@@ -1,49 +1,22 @@
-import { Alert, Paper, Table, Text } from '@mantine/core'
+import { Alert } from '@mantine/core'
 import type { ReactNode } from 'react'
 import { useApi } from '../api.js'
 import { Difference } from '../jobs/difference.js'
 import { JobFrame, jobPace } from '../jobs/job-frame.js'
 import { Matrix } from '../jobs/matrix.js'
 import { trialsPath } from '../jobs/paths.js'
-import { RateBar } from '../parts/interval.js'
+import { type RateRow, Rates } from '../jobs/rates.js'
 import { Loaded } from '../parts/page.js'
-import { type Column, counted, duration, money, passes, percent, subjectNames, tokensOf } from '../pawl.js'
+import { type Column, counted, duration, money, percent, subjectNames, tokensOf } from '../pawl.js'
 
-function Scores({ columns, names, repeats = 1 }: { columns: Column[]; names: string[]; repeats?: number }): ReactNode {
-  const ifRepeated = <T,>(...cells: T[]): T[] => (repeats > 1 ? cells : [])
-  const head = [
-    '',
-    'Rate',
-    '95% interval',
-    '',
-    'Passed',
-    ...ifRepeated(`pass@${repeats}`, `all-${repeats}`),
-    'Errors',
-    'Tokens',
-    'Time',
-    'Cost',
-  ]
-  const body = columns.map((column, index) => [
-    <Text key="name" fw={500} title={column.hash}>
-      {names[index]}
-    </Text>,
-    <b key="rate">{percent(column.score)}</b>,
-    column.score !== null && <RateBar key="bar" value={column.score} interval={column.interval} />,
-    column.score !== null && column.interval.map(percent).join(' to '),
-    passes(column),
-    ...ifRepeated(percent(column.passAtK ?? null), percent(column.allKPass ?? null)),
-    column.errors,
-    tokensOf(column.usage).toLocaleString('en'),
-    duration(column.ms),
-    money(column.usage.cost),
-  ])
-  return (
-    <Paper component="section" aria-label="Scores">
-      <Table.ScrollContainer minWidth={760} type="native">
-        <Table horizontalSpacing="sm" data={{ head, body }} style={{ whiteSpace: 'nowrap' }} />
-      </Table.ScrollContainer>
-    </Paper>
-  )
+function figuresOf({ passAtK = null, allKPass = null, errors, usage, ms }: Column, repeats = 1): RateRow['more'] {
+  return {
+    ...(repeats > 1 && { [`pass@${repeats}`]: percent(passAtK), [`all-${repeats}`]: percent(allKPass) }),
+    Errors: errors,
+    Tokens: tokensOf(usage).toLocaleString('en'),
+    Time: duration(ms),
+    Cost: money(usage.cost),
+  }
 }
 
 function Comparison({ column: { difference }, title }: { column: Column; title: string }): ReactNode {
@@ -65,7 +38,13 @@ export function EvalPage({ id }: { id: string }): ReactNode {
         return (
           <JobFrame job={job} hasErrors={columns.some(({ errors }) => errors > 0)}>
             {stopped && <Alert color="yellow">Not every trial was run: {stopped}.</Alert>}
-            <Scores {...{ columns, names, repeats }} />
+            <Rates
+              rows={columns.map((scores, index) => ({
+                name: names[index] ?? '',
+                scores,
+                more: figuresOf(scores, repeats),
+              }))}
+            />
             {[...columns.entries()].map(([place, column]) => (
               <Comparison key={place} column={column} title={`${names[place]} against ${names[0]}`} />
             ))}

@@ -1,6 +1,7 @@
 import { Checkbox, Group, SimpleGrid } from '@mantine/core'
 import type { ReactNode } from 'react'
-import { JobForm, useKeptForm } from '../jobs/job-form.js'
+import { useApi } from '../api.js'
+import { Amounts, JobForm, useKeptForm } from '../jobs/job-form.js'
 import { useLaunch } from '../jobs/launch-page.js'
 import { CountField, given, HarnessField, ModelField, ServerField, Several, SuiteField } from '../parts/fields.js'
 import { Page } from '../parts/page.js'
@@ -12,9 +13,16 @@ export function NewEval(): ReactNode {
   const blank: Form = { suite: '', harness: ['standard'], model: [''], baseUrl: '', split: ['held-in', 'held-out'] }
   const [form, set] = useKeptForm('eval', blank)
   const launch = useLaunch('POST /api/evals')
-  const filled = (values: string[]): string[] => values.flatMap((value) => given(value) ?? [])
+  const setup = useApi('GET /api/setup', {}).data
+  // An empty first field means the default, also beside a second.
+  const filled = (values: string[], usual?: string): string[] => values.flatMap((value) => given(value) ?? usual ?? [])
   const submit = (): void =>
-    launch.mutate({ ...form, harness: filled(form.harness), model: filled(form.model), baseUrl: given(form.baseUrl) })
+    launch.mutate({
+      ...form,
+      harness: filled(form.harness, 'standard'),
+      model: filled(form.model, setup?.model),
+      baseUrl: given(form.baseUrl),
+    })
   return (
     <Page
       title="New eval"
@@ -41,22 +49,9 @@ export function NewEval(): ReactNode {
             <Checkbox value="test" label="test (sealed)" />
           </Group>
         </Checkbox.Group>
-        <SimpleGrid cols={{ base: 2, sm: 4 }}>
+        <Amounts form={form} set={set}>
           <CountField label="Repeats" placeholder="1" value={form.repeats} onChange={(repeats) => set({ repeats })} />
-          <CountField
-            label="Most trials"
-            placeholder="No limit"
-            value={form.maxRollouts}
-            onChange={(maxRollouts) => set({ maxRollouts })}
-          />
-          <CountField
-            label="Trials at once"
-            placeholder="4"
-            value={form.concurrency}
-            onChange={(concurrency) => set({ concurrency })}
-          />
-          <CountField label="Seed" placeholder="1" value={form.seed} onChange={(seed) => set({ seed })} />
-        </SimpleGrid>
+        </Amounts>
       </JobForm>
     </Page>
   )

@@ -93,7 +93,7 @@ export function Matrix({ title, about, columns, linkOf }: Props): ReactNode {
         </th>
       ))}
       <th className="wide split">Split</th>
-      <th className="wide">First failure</th>
+      <th className="wide">Why it failed</th>
     </tr>
   )
   const cells = (_index: number, row: Cell[]): ReactNode => {

@@ -60,7 +60,7 @@ export function Patch({ patch }: { patch: string }): ReactNode {
           </>
         )
         return (
-          <Fold key={name} summary={summary} open={index < OPEN_FILES}>
+          <Fold key={name} summary={summary} open={index === 0 || files.length <= OPEN_FILES}>
             <Hunks hunks={hunks} />
           </Fold>
         )

@@ -120,7 +120,7 @@ export function Empty({ children }: { children: ReactNode }): ReactNode {
 export function Waiting(): ReactNode {
   return (
     <Center p="xl">
-      <Loader size="sm" color="gray" aria-label="Loading" />
+      <Loader size="sm" aria-label="Loading" />
     </Center>
   )
 }

@@ -23,6 +23,11 @@ export function StatusBadge({ status, label = status }: { status: string; label?
   )
 }
 
+/** A trial that completed may well have failed, so its ending gets no colour. */
+export function SessionBadge({ kind, status }: { kind: string; status: string }): ReactNode {
+  return <StatusBadge status={kind === 'trial' ? '' : status} label={status} />
+}
+
 export function StatusDot({ status }: { status: string }): ReactNode {
   return (
     <Box role="img" aria-label={status} title={status} w={8} h={8} m={4} flex="none" bdrs={4} bg={toneOf(status)} />

@@ -93,7 +93,7 @@ function changesOf(before: Request | undefined, now: Request): Block[] {
   const added = current.slice(kept).filter((one) => !oldTexts?.has(JSON.stringify(one)))
   const same = patch ? '' : 'The settings, the system prompt and the tools are the same. '
   return [
-    note(`${same}${counted(added.length, 'message')} came and ${gone.length || 'none'} went.`),
+    note(`${same}${counted(added.length, 'message')} added, ${gone.length || 'none'} removed.`),
     ...(patch ? [() => <Patch patch={patch} />] : []),
     ...gone.map((message) => messageBlock(message, '− ')),
     ...added.map((message) => messageBlock(message, '+ ')),
@@ -126,16 +126,16 @@ export function StepView({ events, step }: { events: readonly SessionEvent[]; st
   return (
     <section className="talk" aria-label="Request">
       <Group px="md" py="sm" gap="xs">
-        <div style={{ flex: '1 1 12rem' }}>
-          <Title order={2}>Step {n}</Title>
-          <Text size="xs" c="dimmed">
-            {dotted(counted(request.messages.length, 'message'), ...(figures ?? []))}
-          </Text>
-        </div>
+        <Title order={2} flex="1 1 4rem">
+          Step {n}
+        </Title>
         <SegmentedControl size="xs" aria-label="View" data={VIEWS} value={view} onChange={setView} />
         <Button size="xs" variant="default" onClick={() => clipboard.copy(JSON.stringify(request, null, 2))}>
           {clipboard.copied ? 'Copied' : 'Copy JSON'}
         </Button>
+        <Text size="xs" c="dimmed" w="100%">
+          {dotted(counted(request.messages.length, 'message'), ...(figures ?? []))}
+        </Text>
       </Group>
       <Virtuoso
         key={`${n} ${view}`}

@@ -2,10 +2,11 @@ import { Box, Text } from '@mantine/core'
 import { useHotkeys } from '@mantine/hooks'
 import { type ReactNode, useMemo, useRef } from 'react'
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso'
+import { subjectOf } from '../chat/tool-card.js'
 import { dotted } from '../parts/figures.js'
 import { Empty } from '../parts/page.js'
 import { useParam } from '../parts/use-param.js'
-import { callLine, duration, type SessionEvent, type TimelineStep, timelineOf } from '../pawl.js'
+import { duration, type SessionEvent, type TimelineStep, timelineOf } from '../pawl.js'
 import { StepView } from './step-view.js'
 
 const timeOf = ({ modelMs = 0, toolMs }: TimelineStep): number => modelMs + toolMs
@@ -73,7 +74,7 @@ export function Trajectory({ events }: { events: readonly SessionEvent[] }): Rea
         </Text>
         <span style={{ minWidth: 0 }}>
           <span className="clip" style={{ display: 'block' }}>
-            {calls.map(callLine).join('; ') || (usage ? 'Replied' : 'No reply')}
+            {calls.map((call) => `${call.name}: ${subjectOf(call)}`).join('; ') || (usage ? 'Replied' : 'No reply')}
           </span>
           <Text span size="xs" c="dimmed">
             {dotted(`turn ${turn}`, `at ${duration(startMs)}`)}

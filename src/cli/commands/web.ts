@@ -46,7 +46,8 @@ async function run(runtime: Runtime, flags: WebFlags): Promise<number> {
   // On one line, since whoever reads it cannot wait for the end of the output.
   print(flags.json ? JSON.stringify({ url, token, link }) : link)
   note('Open that link in your browser. Whoever has it can run commands as you. Ctrl-C stops the server.')
-  // A closed terminal must not leave campaigns running, and spending, where nobody sees them.
+  // Neither a crash nor a closed terminal may leave campaigns running, and spending, where nobody sees them.
+  process.once('exit', close)
   await Promise.race([runtime.signal.aborted || once(runtime.signal, 'abort'), once(process, 'SIGHUP')])
   await close()
   return EXIT.success

@@ -100,6 +100,9 @@ export function jobRoutes(setting: Setting, launches: Launches) {
       },
       ({ suite, model = [], baseUrl, ...flags }) => {
         const shared = served(model[0], baseUrl)
+        // An eval has one address, and another provider's key must not be sent to it.
+        if (model.some((other) => served(other, baseUrl).baseUrl !== shared.baseUrl))
+          throw new PawlError('input', 'These models are on different servers, and one eval takes one server address.')
         // One model's window and price say nothing of another's.
         const each = model.length > 1 && { model, contextWindow: undefined, price: undefined }
         return launchView(launches.start(argsOf('eval', suite, { ...flags, ...shared, ...each })))
