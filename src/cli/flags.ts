@@ -70,7 +70,36 @@ export interface ModelFlags {
   price?: Price
 }
 
-export interface TrialFlags extends CommonFlags {
+export const isRedis = (executor = ''): boolean => /^rediss?:\/\//.test(executor)
+
+export function redisUrl(text: string): string {
+  const url = URL.parse(text)
+  if (url?.hostname && isRedis(url.href) && /^\/?\d*$/.test(url.pathname)) return url.href
+  throw new InvalidArgumentError('Give an address such as redis://HOST:6379, with /N after it for another database.')
+}
+
+function executor(text: string): string {
+  const name = spelledAs(text, ['local', 'harbor'])
+  if (name || /^redis/i.test(text)) return name ?? redisUrl(text)
+  throw new InvalidArgumentError('Give local, harbor, or an address such as redis://HOST:6379.')
+}
+
+export const SUITE_HELP = 'a YAML, CSV or JSON Lines file, a folder of Harbor tasks, file-ops or terminal'
+
+export interface AgentFlags {
+  agent?: string
+  agentEnv?: string[]
+  agentFiles?: string[]
+  agentNetwork?: boolean
+  agentVersion?: string
+}
+
+export interface TrialFlags extends CommonFlags, AgentFlags {
+  /** `local`, `harbor`, or the address of Redis. */
+  executor?: string
+  requestsPerMinute?: number
+  tokensPerMinute?: number
+  harborConfig?: string
   concurrency: number
   seed: number
   maxRollouts?: number
@@ -103,10 +132,52 @@ export function modelFlags(command: Command, { several = false } = {}): void {
     .option('--price <in,out[,cached]>', 'dollars for a million tokens', price)
 }
 
+function variableName(text: string): string {
+  if (/^[A-Za-z_]\w*$/.test(text)) return text
+  throw new InvalidArgumentError('Give the name alone, and export the variable.')
+}
+
+export function outsideFlags(command: Command, help: string): void {
+  command
+    .addOption(new Option('--agent <agent>', help).conflicts('runs'))
+    .option('--agent-env <names>', 'variables that it gets from your environment', listOf(variableName))
+    .option('--agent-files <path>', 'a file or folder that it needs to read; may be repeated', each)
+    .option('--agent-network', 'give it the network, whatever the tasks say')
+    .option('--agent-version <name>', 'its version; another name runs fresh trials')
+    .hook('preAction', () => {
+      const flags = command.opts()
+      const stray = command.options.find(
+        (option) => option.name().startsWith('agent-') && option.attributeName() in flags,
+      )
+      if (flags.agent === undefined && stray) command.error(`error: ${stray.long} has no effect without --agent`)
+      if (flags.agent === undefined) return
+      if (flags.executor === 'harbor')
+        command.error("error: --agent does not go with --executor harbor, which runs only Pawl's own agent")
+      if (command.getOptionValueSource('harness') === 'default') command.setOptionValue('harness', '.')
+    })
+}
+
 export function trialFlags(command: Command): void {
+  outsideFlags(
+    command,
+    "run claude, codex, pi or a command line in the place of Pawl's agent; the harness then defaults to .",
+  )
   sandboxFlag(command)
   command
+    .option(
+      '--executor <where>',
+      "where trials run: local, harbor for Harbor's containers, or redis://HOST for workers",
+      executor,
+      'local',
+    )
+    .option('--harbor-config <file>', "Harbor's own trial settings, such as the kind of environment")
     .option('--concurrency <n>', 'trials at once', integer(1, 1024), 4)
+    .option(
+      '--requests-per-minute <n>',
+      "the provider's limit for each model, kept by all workers together",
+      integer(1),
+    )
+    .option('--tokens-per-minute <n>', 'the same, in tokens', integer(1))
     .option('--seed <n>', 'another seed runs fresh trials; the same one resumes', integer(0, 2 ** 31 - 1), 1)
     .option('--max-rollouts <n>', 'budget in trials', integer(1))
     .option('--max-tokens <n>', 'budget in tokens', integer(1))

@@ -58,7 +58,7 @@ export function loggedEvaluation(
 ): Promise<Evaluation> {
   const { subjects, tasks, repeats, seed } = plan
   const columns = subjects.map(({ harness, model }) => [harness.hash, identityOf(model)])
-  const id = hashOf([tasks.map(substanceOf), columns, repeats, seed, runner.options.backend.name]).slice(0, 12)
+  const id = hashOf([tasks.map(substanceOf), columns, repeats, seed, runner.sandbox]).slice(0, 12)
   const planned = tasks.length * sum(subjects.map((subject) => (runner.repeatsItself(subject) ? 1 : repeats)))
   const rows = tasks.map(({ id, split }) => ({ id, split }))
   return withLog(runner, { id, kind: 'eval', subjects, tasks: rows, planned }, async (log) => {

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { AgentIdentity } from '../eval/outside/subject.js'
+import type { Trial } from '../eval/trial.js'
 import { PawlError } from '../kernel/errors.js'
 import { writeWhole } from '../kernel/files.js'
 import { checkVersion } from '../kernel/journal.js'
-import type { BackendName } from '../sandbox/workspace.js'
 import type { Usage } from '../session/messages.js'
 import type { Candidate } from './lineage.js'
 import type { RetryBaseline, SealedScores } from './sealed.js'
@@ -17,9 +18,11 @@ export interface CampaignRecord {
   /** When it was last written. */
   savedAt: string
   suite: string
+  /** The outside agent that was measured, if it was not Pawl's own. */
+  agent?: AgentIdentity
   model: string
   proposer: string
-  sandbox: BackendName
+  sandbox: Trial['sandbox']
   gate: string
   selector: string
   /** What decided between the candidates. */

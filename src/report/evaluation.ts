@@ -13,6 +13,7 @@ import {
   passes,
   percent,
   subjectNames,
+  subjectText,
   table,
 } from './format.js'
 
@@ -93,7 +94,10 @@ export function evaluationText(evaluation: Evaluation): string {
   const size = `${counted(results[0]?.tasks.length ?? 0, 'task')}, ${counted(repeats, 'repeat')}`
   return paragraphs(
     taskTable(evaluation, names),
-    lines(`${suite}: ${size}, ${models}, sandbox ${results[0]?.sandbox}`, summaryTable(evaluation, names)),
+    lines(
+      `${suite}: ${size}, ${subjectText(models, evaluation.agent)}, sandbox ${results[0]?.sandbox}`,
+      summaryTable(evaluation, names),
+    ),
     splitTable(evaluation, names),
     lines(...results.map((result, index) => comparison(result, names[index], names[0]))),
     stopped && `Not every trial was run: ${stopped}. The same command with a larger budget goes on from here.`,

@@ -66,3 +66,8 @@ export function subjectNames(results: { harness: string; model: string }[]): str
   if (!varies('model')) return results.map(({ harness }) => harness)
   return results.map(({ harness, model }) => (varies('harness') ? `${harness} on ${model}` : model))
 }
+
+/** The model, and the outside agent that used it. */
+export function subjectText(model: string, agent?: { name: string; version: string }): string {
+  return agent ? `${model} in ${agent.name} ${agent.version}` : model
+}
