@@ -1,4 +1,5 @@
 // All that the app takes from the rest of Pawl: types, and the pure folds and formats that the terminal uses too.
+
 export type { TaskResult } from '../src/eval/results.js'
 export type { Interval } from '../src/eval/statistics.js'
 export type { LoggedCluster, LoggedTrial } from '../src/evolve/job-log.js'

@@ -13,25 +13,27 @@ import { messageOf } from '../kernel/errors.js'
 import { hashOf } from '../kernel/hash.js'
 import { counted } from '../kernel/text.js'
 import type { TrialProgress } from './progress.js'
+import { defaultModel } from './runtime.js'
 
 const TESTS = { screen: 'Screening', gate: 'Gating', removal: 'Trying to do without', judge: 'Judging' }
 
 /** With the model spelt out, since whoever resumes it may have another PAWL_MODEL. */
-function commandOf(model: string): string[] {
-  const args = process.argv.slice(2)
-  return args.some((arg) => /^--model(=|$)/.test(arg)) ? args : args.toSpliced(1, 0, `--model=${model}`)
+function commandOf(): string[] {
+  const [args, model] = [process.argv.slice(2), defaultModel()]
+  return !model || args.some((arg) => /^--model(=|$)/.test(arg)) ? args : args.toSpliced(1, 0, `--model=${model}`)
 }
 
 async function withLog<T>(
-  { options: { home, suite, signal } }: TrialRunner,
+  { options: { home, suite, signal }, executor }: TrialRunner,
   { subjects, ...job }: Pick<NewJob, 'id' | 'kind' | 'tasks' | 'planned'> & { subjects: Subject[] },
   work: (log: JobWriter) => Promise<T>,
 ): Promise<T> {
   const log = new JobWriter(home, {
     ...job,
-    args: commandOf(subjects[0]?.model.id ?? ''),
+    args: commandOf(),
     folder: process.cwd(),
     suite: suite.name,
+    agent: executor.agent?.name,
     subjects: subjects.map(({ harness, model }) => ({ harness: harness.name, hash: harness.hash, model: model.id })),
   })
   try {
@@ -58,7 +60,8 @@ export function loggedEvaluation(
 ): Promise<Evaluation> {
   const { subjects, tasks, repeats, seed } = plan
   const columns = subjects.map(({ harness, model }) => [harness.hash, identityOf(model)])
-  const id = hashOf([tasks.map(substanceOf), columns, repeats, seed, runner.sandbox]).slice(0, 12)
+  const place = [runner.sandbox, runner.executor.agent?.hash]
+  const id = hashOf([tasks.map(substanceOf), columns, repeats, seed, place]).slice(0, 12)
   const planned = tasks.length * sum(subjects.map((subject) => (runner.repeatsItself(subject) ? 1 : repeats)))
   const rows = tasks.map(({ id, split }) => ({ id, split }))
   return withLog(runner, { id, kind: 'eval', subjects, tasks: rows, planned }, async (log) => {

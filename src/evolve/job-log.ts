@@ -22,6 +22,8 @@ export interface JobHeader {
   args: string[]
   folder: string
   suite: string
+  /** The outside agent that is measured, if it is not Pawl's own. */
+  agent?: string
   /** An eval's columns, or a campaign's start. */
   subjects: { harness: string; hash: string; model: string }[]
   /** An eval's rows. */

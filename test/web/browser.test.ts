@@ -3,8 +3,9 @@ import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { call, promptOf, resultsOf } from '../support/cli.js'
 import { chunk } from '../support/model-server.js'
+import { agentProject, PUPIL, SMALL_QUIZ } from '../support/outside.js'
 import { isMiner, pupil, QUIZ_FILES, quiz } from '../support/quiz.js'
-import { browserPages, latch, otherSite, webApp } from '../support/web.js'
+import { browserPages, latch, otherSite, serve, webApp } from '../support/web.js'
 
 const open = browserPages()
 const PIXEL = Buffer.from(
@@ -288,4 +289,16 @@ test('a campaign: start, stop, resume, its evidence, adoption and rolling back',
   await press(page, 'Roll back')
   await sees(page, 'Rolled back.')
   expect([existsSync(join(folder, 'plain/rules.md')), read('plain/system.md')]).toEqual([false, 'Say the word.\r\n'])
+})
+
+test("an outside agent's eval shows, and its trajectory does not claim what the model saw", async (context) => {
+  const user = agentProject(context, { 'pupil.sh': PUPIL, 'quiz.jsonl': SMALL_QUIZ })
+  await user.json('eval', 'quiz.jsonl', '--agent', './pupil.sh', '--task', 'held-in-0')
+  const page = await open(context, (await serve(user)).link)
+  await follow(page, /in pupil\.sh/)
+  await sees(page, /^pawl eval quiz.jsonl --agent/)
+  await follow(page, /held-in-0.*1\/1 passed/)
+  await follow(page, 'Trajectory')
+  await sees(region(page, 'Request'), 'the log cannot say what its model saw')
+  await sees(region(page, 'Request'), 'HELD-IN-0-WORD')
 })

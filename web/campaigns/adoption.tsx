@@ -61,6 +61,12 @@ export function Adoption({ view }: { view: CampaignView }): ReactNode {
               Adopt
             </Button>
           </Group>
+          {record.agent && (
+            <Text c="dimmed" mt="sm">
+              This writes a harness folder. To write a repository's own rules and skills, run{' '}
+              <span className="mono">pawl lineage checkout {record.result} FOLDER --agent NAME</span>.
+            </Text>
+          )}
         </Paper>
       )}
       {record?.improved ? (

@@ -33,6 +33,8 @@ function noticeOf({ type, data }: SessionEvent): string | undefined {
   switch (type) {
     case 'examples':
       return data.count > 0 ? 'Worked examples come first. The trajectory shows them.' : undefined
+    case 'outside/agent':
+      return `The agent is ${data.name} ${data.version}.${data.opaque ? ' Not every call of it shows.' : ''}`
     case 'history':
       return "It starts with its parent's conversation."
     case 'request/retry':

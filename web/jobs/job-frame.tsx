@@ -10,9 +10,9 @@ import { useLaunch } from './launch-page.js'
 /** A job that has stopped may be resumed from a terminal. */
 export const jobPace = (reply?: { job: JobSummary }): number => (reply?.job.status === 'running' ? 1000 : 5000)
 
-export function subjectsText({ subjects }: JobSummary): string {
+export function subjectsText({ subjects, agent }: JobSummary): string {
   const all = (key: 'harness' | 'model'): string => [...new Set(subjects.map((subject) => subject[key]))].join(', ')
-  return subjects.length > 0 ? `${all('harness')} on ${all('model')}` : ''
+  return subjects.length > 0 ? `${all('harness')} on ${all('model')}${agent ? ` in ${agent}` : ''}` : ''
 }
 
 interface Props {

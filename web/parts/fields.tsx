@@ -54,7 +54,7 @@ export function SuiteField(props: FieldProps): ReactNode {
   return (
     <PathField
       label="Suite"
-      description="A file of tasks in YAML, CSV or JSON Lines, or one that ships with Pawl"
+      description="A YAML, CSV or JSON Lines file, a folder of Harbor tasks, or a suite that ships with Pawl"
       placeholder="suite.yaml"
       names={suites}
       files={/\.(ya?ml|[ct]sv|jsonl?|ndjson)$/i}

@@ -112,8 +112,11 @@ export function StepView({ events, step }: { events: readonly SessionEvent[]; st
   const { request: n, usage, modelMs } = step
   const [view = 'saw', setView] = useParam('view')
   const clipboard = useClipboard()
-  const request = useMemo(() => requestAt(events, n) as Request, [events, n])
+  const isForeign = events[0]?.type === 'outside/agent' || events[0]?.type === 'atif/import'
+  const request = useMemo(() => (isForeign ? undefined : requestAt(events, n)), [events, n, isForeign])
   const blocks = useMemo(() => {
+    if (!request)
+      return [note('Another agent did this work, so the log cannot say what its model saw.'), ...replyOf(events, n)]
     if (view === 'reply') return replyOf(events, n)
     return view === 'changed' ? changesOf(requestAt(events, n - 1), request) : wholeOf(request)
   }, [events, n, view, request])
@@ -129,12 +132,16 @@ export function StepView({ events, step }: { events: readonly SessionEvent[]; st
         <Title order={2} flex="1 1 4rem">
           Step {n}
         </Title>
-        <SegmentedControl size="xs" aria-label="View" data={VIEWS} value={view} onChange={setView} />
-        <Button size="xs" variant="default" onClick={() => clipboard.copy(JSON.stringify(request, null, 2))}>
-          {clipboard.copied ? 'Copied' : 'Copy JSON'}
-        </Button>
+        {request && (
+          <>
+            <SegmentedControl size="xs" aria-label="View" data={VIEWS} value={view} onChange={setView} />
+            <Button size="xs" variant="default" onClick={() => clipboard.copy(JSON.stringify(request, null, 2))}>
+              {clipboard.copied ? 'Copied' : 'Copy JSON'}
+            </Button>
+          </>
+        )}
         <Text size="xs" c="dimmed" w="100%">
-          {dotted(counted(request.messages.length, 'message'), ...(figures ?? []))}
+          {dotted(request && counted(request.messages.length, 'message'), ...(figures ?? []))}
         </Text>
       </Group>
       <Virtuoso

@@ -15,7 +15,8 @@ export interface Job {
   record?: CampaignRecord
 }
 
-export interface JobSummary extends Pick<JobHeader, 'id' | 'kind' | 'startedAt' | 'suite' | 'subjects' | 'planned'> {
+export interface JobSummary
+  extends Pick<JobHeader, 'id' | 'kind' | 'startedAt' | 'suite' | 'agent' | 'subjects' | 'planned'> {
   status: 'running' | 'finished' | 'stopped' | 'failed' | 'unreadable'
   error?: string
   /** The trials that have ended. */
@@ -45,11 +46,10 @@ function resultOf({ log, record }: Job): string {
 function summaryOf(job: Job): JobSummary {
   const { id, log, record } = job
   if (log) {
-    const { kind, startedAt, suite, subjects, planned, pid, args } = log.header
+    const { format: _format, version: _version, tasks: _tasks, folder: _folder, args, ...header } = log.header
     const { status = 'running', error } = entriesOf(log, 'end')[0] ?? {}
     const done = entriesOf(log, 'trial').length
-    const command = commandLine(args)
-    return { id, kind, startedAt, suite, subjects, planned, pid, command, status, error, done, result: resultOf(job) }
+    return { ...header, id, command: commandLine(args), status, error, done, result: resultOf(job) }
   }
   const { savedAt, suite, start, model, ended, spend } = record as CampaignRecord
   const subjects = [{ harness: start.name, hash: start.hash, model }]

@@ -33,7 +33,8 @@ export class Launch {
   ) {
     this.child = spawn(program, [...first, ...args], {
       cwd: folder,
-      env: { ...env, PAWL_HOME: home },
+      // The arguments name the model, and an outside agent without one brings its own.
+      env: { ...env, PAWL_HOME: home, PAWL_MODEL: undefined },
       stdio: ['ignore', 'ignore', 'pipe'],
       // Or else a Ctrl-C would reach it twice, from the terminal and from us, and the second does not wait.
       detached: true,

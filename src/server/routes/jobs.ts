@@ -40,11 +40,11 @@ function finishedRecord({ record }: Job): CampaignRecord {
   throw new PawlError('input', 'This job has judged no candidate, so it has no harness to adopt.')
 }
 
-/** Where the start harness came from, if that was a folder. */
+/** Where the start harness came from, if that was a harness's folder. An outside agent's may have been a repository. */
 function folderFor({ log, record }: Job, setting: Setting): string {
   const start = record?.start.name ?? ''
   const own = resolve(log?.header.folder ?? setting.folder, start)
-  return start && existsSync(own) ? own : pathIn(setting, 'evolved')
+  return start && !record?.agent && existsSync(own) ? own : pathIn(setting, 'evolved')
 }
 
 export function jobRoutes(setting: Setting, launches: Launches) {
