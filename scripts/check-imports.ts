@@ -17,7 +17,7 @@ const LAYERS = [
   'cli',
 ]
 const IMPORT = /(?:\bfrom|\bimport\(?|declare module)\s*'([^']+)'/g
-const PROCESS_USE = /\bconsole\.\w+\(|\bprocess\.(?:env|exit\w*|stdout|stderr|argv)\b/
+const PROCESS_USE = /\bconsole\.\w+(?=\()|\bprocess\.(?:env|exit\w*|stdout|stderr|argv)\b/
 
 function layerOf(path: string): string {
   return path.split('/')[0] ?? ''
