@@ -12,17 +12,12 @@ import {
   paragraphs,
   passes,
   percent,
+  subjectNames,
   subjectText,
   table,
 } from './format.js'
 
 const MAX_TASK_ROWS = 30
-
-function namesOf(results: SubjectResult[]): string[] {
-  const varies = (key: 'harness' | 'model'): boolean => results.some((result) => result[key] !== results[0]?.[key])
-  if (!varies('model')) return results.map(({ harness }) => harness)
-  return results.map(({ harness, model }) => (varies('harness') ? `${harness} on ${model}` : model))
-}
 
 function cell(task?: TaskResult): string {
   return task ? passes(task) + (task.errors > 0 ? ` (${counted(task.errors, 'error')})` : '') : ''
@@ -94,7 +89,7 @@ function comparison({ difference }: SubjectResult, name = '', first = ''): strin
 
 export function evaluationText(evaluation: Evaluation): string {
   const { suite, results, repeats, stopped } = evaluation
-  const names = namesOf(results)
+  const names = subjectNames(results)
   const models = [...new Set(results.map(({ model }) => model))].join(', ')
   const size = `${counted(results[0]?.tasks.length ?? 0, 'task')}, ${counted(repeats, 'repeat')}`
   return paragraphs(

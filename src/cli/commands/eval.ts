@@ -1,5 +1,4 @@
 import type { Command } from 'commander'
-import { evaluate } from '../../eval/evaluate.js'
 import { recordLook } from '../../eval/looks.js'
 import { identityOf } from '../../eval/runner.js'
 import { SPLITS, type Split } from '../../eval/suite/schema.js'
@@ -20,6 +19,7 @@ import {
 } from '../flags.js'
 import { loadSubject, openSubjectModel } from '../outside.js'
 import { TrialProgress } from '../progress.js'
+import { loggedEvaluation } from '../recorded-jobs.js'
 import { EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
 import { chooseBackend, withRunner } from '../trials.js'
@@ -66,7 +66,7 @@ async function run(runtime: Runtime, name: string, flags: EvalFlags): Promise<nu
     if (greedy > 0 && repeats > 1)
       note('A local model at temperature 0 repeats itself, so its repeats of a task are one trial.')
     progress.begin(suite.name, total - greedy * tasks.length * (repeats - 1))
-    return evaluate(runner, { subjects, tasks, repeats, seed })
+    return loggedEvaluation(runner, progress, { subjects, tasks, repeats, seed })
   })
   if (
     evaluation.results.some((result) => result.tasks.some(({ split, score }) => split === 'test' && score !== null))
