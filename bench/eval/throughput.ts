@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { packagePath } from '../../src/kernel/files.js'
+import { packagePath, writeWhole } from '../../src/kernel/files.js'
 import { peakMegabytes } from '../memory.js'
 import { type ScriptedCall, scriptedServer } from '../scripted-server.js'
 import { countAndSeed, printHeader, printRow } from '../table.js'
@@ -24,6 +24,8 @@ interface Load {
   trials: number
   concurrency: number
   replyMs?: number
+  /** By default one with the two tools that Inspect gets. */
+  harness?: string
 }
 
 const [trials] = countAndSeed(1000, 'npm run bench:eval -- [trials]')
@@ -36,14 +38,15 @@ if (!process.env.PYTHON && !existsSync(join(venv, 'bin/inspect'))) {
   })
 }
 
-function pawl({ trials, concurrency }: Load, url: string, folder: string): string[] {
+function pawl({ trials, concurrency, harness = './two-tools' }: Load, url: string, folder: string): string[] {
   const tasks = Array.from({ length: trials }, (_, n) => ({
     prompt: `Copy ${n}.`,
     files: { 'in.txt': TEXT },
     expect: { files: { 'out.txt': TEXT } },
   }))
   writeFileSync(join(folder, 'suite.jsonl'), tasks.map((task) => JSON.stringify(task)).join('\n'))
-  const flags = `--json --sandbox bubblewrap --concurrency ${concurrency} --model openai-compatible/scripted --base-url ${url}`
+  writeWhole(join(folder, 'two-tools/harness.yaml'), 'tools: [read, write]')
+  const flags = `--json --harness ${harness} --sandbox bubblewrap --concurrency ${concurrency} --model openai-compatible/scripted --base-url ${url}`
   return [process.execPath, packagePath('dist/cli/main.js'), 'eval', 'suite.jsonl', ...flags.split(' ')]
 }
 
@@ -79,12 +82,12 @@ async function measure(runner: typeof pawl, load: Load): Promise<{ ms: number; w
 async function sideBySide(name: string, load: Load, figure: (ms: number) => number): Promise<void> {
   const own = figure((await measure(pawl, load)).ms)
   const peer = figure((await measure(inspect, load)).ms)
-  printRow(name, own.toFixed(1), peer.toFixed(1), (own / peer).toFixed(2))
+  const standard = figure((await measure(pawl, { ...load, harness: 'standard' })).ms)
+  printRow(name, own.toFixed(1), peer.toFixed(1), (own / peer).toFixed(2), standard.toFixed(1))
 }
 
-printHeader('', 'Pawl', 'Inspect', 'Ratio')
-const few = Math.ceil(trials / 4)
-await sideBySide(`Time a trial, one at a time, over ${few}, ms`, { trials: few, concurrency: 1 }, (ms) => ms / few)
+printHeader('', 'Pawl', 'Inspect', 'Ratio', 'Pawl with standard')
+await sideBySide(`Time a trial, 4 at once, over ${trials}, ms`, { trials, concurrency: 4 }, (ms) => ms / trials)
 const waves = Math.ceil(trials / 100)
 const slow = { trials: 64 * waves, concurrency: 64, replyMs: 1000 }
 const idealMs = waves * REPLIES.length * slow.replyMs

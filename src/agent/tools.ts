@@ -41,6 +41,7 @@ export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   return tool
 }
 
+/** A schema that is made once, and not for each agent, is thus converted once. */
 const schemas = new WeakMap<z.ZodType, ToolSpec['parameters']>()
 
 function jsonSchemaOf(parameters: z.ZodType): ToolSpec['parameters'] {

@@ -103,8 +103,8 @@ describe.each(['openai-compatible', 'openai'])('%s', (provider) => {
 
 test('the normaliser is blind to where packets end, and closes the last event', async () => {
   const line = (index) => `data: ${JSON.stringify(chunk({ tool_calls: [piece(index, 'a', 'read', '"é😀"')] }))}`
-  const bytes = [...Buffer.from(`: ping\r\n\r\n${line(7)}`)].map((byte) => Uint8Array.of(byte))
-  const [comment, event] = (await new Response(normaliseCalls(ReadableStream.from(bytes))).text()).split('data: ')
+  const characters = [...`: ping\r\n\r\n${line(7)}`]
+  const [comment, event] = (await new Response(normaliseCalls(characters)).text()).split('data: ')
   expect(comment).toBe(': ping\r\n\r\n')
   expect(event).toMatch(/\n\n$/)
   expect(JSON.parse(event)).toEqual(JSON.parse(line(0).slice('data: '.length)))

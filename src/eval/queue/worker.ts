@@ -8,8 +8,8 @@ import { boot } from '../../kernel/boot.js'
 import { PawlError } from '../../kernel/errors.js'
 import { hashOf } from '../../kernel/hash.js'
 import type { Context } from '../../kernel/plugin.js'
-import type { Environment } from '../../models/model.js'
-import { inProcess } from '../executor.js'
+import type { Environment, Model } from '../../models/model.js'
+import { inProcess, type ModelSpec } from '../executor.js'
 import { type OutsideAgent, OWN_MODEL } from '../outside/executor.js'
 import type { Task } from '../suite/suite.js'
 import type { Trial } from '../trial.js'
@@ -37,6 +37,15 @@ export interface WorkerOptions extends LinkOptions {
 
 interface Desk extends WorkerOptions {
   link: Link
+  /** Kept, since the first request of each compiles its provider's schemas. */
+  models: Map<string, Model>
+}
+
+async function modelOf({ host, models }: Desk, spec: ModelSpec): Promise<Model> {
+  const key = hashOf(spec)
+  const model = spec.id === OWN_MODEL.id ? OWN_MODEL : (models.get(key) ?? (await host.models.open(spec.id, spec)))
+  models.set(key, model)
+  return model
 }
 
 /** Undefined if Redis has lost what the order refers to. */
@@ -58,13 +67,12 @@ async function carryOut(
   if (hashOf(task) !== order.task)
     throw new PawlError('infrastructure', `What Redis holds as the task ${order.task} is not that task.`)
   const harness = unpackHarness(packed, order.harness, join(home, 'harnesses', order.harness.hash))
-  const { id, price } = order.model
-  const model = id === OWN_MODEL.id ? OWN_MODEL : await host.models.open(id, { ...order.model, signal })
+  const model = await modelOf(desk, order.model)
   const backend = await host.sandboxes.choose({ requested: sandbox, needsShell: true })
   const scope = await boot([recorder.plugin], host)
   const stage = { host: scope.ctx, home, backend, suite: { ...order.suite, tasks: [task] } }
   const pace = { ledger: link.ledger, rate }
-  return (desk.agent?.executor(pace, price) ?? inProcess(pace))
+  return (desk.agent?.executor(pace, order.model.price) ?? inProcess(pace))
     .run(stage, { key: job.id as string, harness, model, task, settings }, recorder, signal)
     .finally(scope.close)
 }
@@ -89,7 +97,7 @@ async function reportOn(desk: Desk, job: Job<Order>, signal: AbortSignal): Promi
 export async function work(options: WorkerOptions, signal: AbortSignal): Promise<void> {
   const { name, concurrency, leaseMs, onReady, onReport } = options
   const link = await Link.open(options, signal)
-  const desk = { ...options, link }
+  const desk = { ...options, link, models: new Map() }
   const worker = new Worker<Order, Report>(
     queueFor(options.agent?.identity),
     // BullMQ passes a signal only to a function that names three parameters.

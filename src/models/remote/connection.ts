@@ -1,6 +1,6 @@
 import { once } from 'node:events'
-import type { IncomingMessage } from 'node:http'
-import { Readable } from 'node:stream'
+import { request as http, type IncomingMessage } from 'node:http'
+import { text } from 'node:stream/consumers'
 import type { Endpoint } from './endpoint.js'
 import { connectionFailure, responseFailure, serverFailure } from './failures.js'
 import { normaliseCalls } from './normalise.js'
@@ -27,11 +27,11 @@ export class Connection {
     this.stall.refresh()
     const { statusCode: status = 0 } = response
     const headers = new Headers(response.headers as Record<string, string>)
-    const body = (Readable.toWeb(response) as ReadableStream<Uint8Array>).pipeThrough(this.watch())
+    const body = this.watched(response)
     const isDocument = /html|json/.test(headers.get('content-type') ?? '')
-    if (status === 200 && !isDocument) return new Response(normaliseCalls(body), { headers })
+    if (status === 200 && !isDocument) return new Response(ReadableStream.from(normaliseCalls(body)), { headers })
     // The status still decides if the explanation is cut short.
-    const explanation = await new Response(body).text().catch(() => '')
+    const explanation = await text(body).catch(() => '')
     throw responseFailure(this.endpoint, { status, headers }, explanation)
   }
 
@@ -42,7 +42,7 @@ export class Connection {
 
   /** Not `fetch`, which is slow to start and copies each request several times. No redirect is followed, since it would carry the key. */
   private async post(url: string, init?: RequestInit): Promise<IncomingMessage> {
-    const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'))
+    const request = url.startsWith('https:') ? (await import('node:https')).request : http
     const headers = init?.headers as Record<string, string>
     const sent = request(url, { method: 'POST', headers, signal: this.signal })
     try {
@@ -58,17 +58,18 @@ export class Connection {
     this.controller.abort(serverFailure(this.endpoint, 'busy', what))
   }
 
-  private watch(): TransformStream<Uint8Array, Uint8Array> {
+  /** A generator and no web stream, each of which costs more to set up than a short reply does to read. */
+  private async *watched(response: IncomingMessage): AsyncGenerator<string> {
     let bytes = 0
-    return new TransformStream({
-      transform: (chunk, stream) => {
-        this.stall.refresh()
-        bytes += chunk.length
-        if (bytes <= MAX_RESPONSE_MIB * 2 ** 20) return stream.enqueue(chunk)
+    for await (const piece of response.setEncoding('utf8')) {
+      this.stall.refresh()
+      bytes += Buffer.byteLength(piece)
+      if (bytes > MAX_RESPONSE_MIB * 2 ** 20) {
         const what = `sent more than ${MAX_RESPONSE_MIB} MiB for one reply. Limit the model's output tokens.`
         this.controller.abort(serverFailure(this.endpoint, 'rejected', what))
-        stream.error(this.signal.reason)
-      },
-    })
+        throw this.signal.reason
+      }
+      yield piece
+    }
   }
 }

@@ -25,20 +25,17 @@ interface Call {
  * Rewrites a chat-completions stream so that each tool call has an index of its own, and its id and name come once.
  * Where servers omit or reuse the index, the SDK alone would merge two calls or drop arguments. Other lines pass as is.
  */
-export function normaliseCalls(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+export async function* normaliseCalls(body: AsyncIterable<string>): AsyncGenerator<Uint8Array> {
   const calls: Call[] = []
   let unfinished = ''
-  const byLine = new TransformStream<string, Uint8Array>({
-    transform(piece, stream) {
-      const lines = piece.split('\n')
-      lines[0] = unfinished + lines[0]
-      unfinished = lines.pop() ?? ''
-      stream.enqueue(Buffer.from(lines.map((line) => `${normaliseLine(line, calls)}\n`).join('')))
-    },
-    // Some servers close without the blank line that ends their last event.
-    flush: (stream) => stream.enqueue(Buffer.from(`${normaliseLine(unfinished, calls)}\n\n`)),
-  })
-  return body.pipeThrough(new TextDecoderStream()).pipeThrough(byLine)
+  for await (const piece of body) {
+    const lines = piece.split('\n')
+    lines[0] = unfinished + lines[0]
+    unfinished = lines.pop() ?? ''
+    yield Buffer.from(lines.map((line) => `${normaliseLine(line, calls)}\n`).join(''))
+  }
+  // Some servers close without the blank line that ends their last event.
+  yield Buffer.from(`${normaliseLine(unfinished, calls)}\n\n`)
 }
 
 function normaliseLine(line: string, calls: Call[]): string {

@@ -13,6 +13,8 @@ import { programFor, sdkOf } from './sdk.js'
 
 const MAX_ECHO_CHARACTERS = 4000
 
+const codeSchema = z.object({ code: z.string('give the program as a string, in the one argument "code"') })
+
 /** Programmatic tool calling: the model is offered one tool, and calls the others from its programs. */
 export const ptc: Plugin = {
   name: 'ptc',
@@ -62,7 +64,7 @@ export const ptc: Plugin = {
       defineTool({
         name: RUN_CODE,
         description: 'Run a TypeScript program that calls `tools`. You get its last expression, and what it logs.',
-        parameters: z.object({ code: z.string('give the program as a string, in the one argument "code"') }),
+        parameters: codeSchema,
         run,
       }),
     )

@@ -5,6 +5,11 @@ import { reportOf } from '../children.js'
 
 const MAX_DEPTH = 2
 
+const delegateSchema = z.object({
+  task: z.string(),
+  fork: z.boolean().optional().describe('Let it see this conversation. Otherwise it sees only the task'),
+})
+
 export const delegate: Plugin = {
   name: 'delegate',
   inject: ['tools', 'children'],
@@ -14,10 +19,7 @@ export const delegate: Plugin = {
       name: 'delegate',
       description:
         'Hand a job to another agent with your tools and files, and get only its report. This saves your context.',
-      parameters: z.object({
-        task: z.string(),
-        fork: z.boolean().optional().describe('Let it see this conversation. Otherwise it sees only the task'),
-      }),
+      parameters: delegateSchema,
       run: async ({ task, fork }, { turn, signal }) => reportOf(await children.runTwin(task, turn, { fork, signal })),
     })
     tools.add(tool)

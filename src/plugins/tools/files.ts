@@ -6,6 +6,12 @@ import { addWorkspaceTool, pathArgument as path, WORKSPACE_SERVICES, workspaceTo
 
 const lineCount = z.number().int().min(1).max(1_000_000_000)
 
+const readSchema = z.object({
+  path,
+  offset: lineCount.optional().describe('The first line, from 1'),
+  limit: lineCount.optional().describe('How many lines'),
+})
+
 export const read: Plugin = {
   name: 'read',
   inject: [...WORKSPACE_SERVICES, 'model'],
@@ -13,11 +19,7 @@ export const read: Plugin = {
     addWorkspaceTool(ctx, {
       name: 'read',
       description: 'Read a text file. A long one comes in parts.',
-      parameters: z.object({
-        path,
-        offset: lineCount.optional().describe('The first line, from 1'),
-        limit: lineCount.optional().describe('How many lines'),
-      }),
+      parameters: readSchema,
       parallel: true,
       async run({ path, offset = 1, limit }, { files }, { depth }) {
         if (depth > 0)

@@ -28,6 +28,8 @@ function withdrawImages(session: Session, error: string): boolean {
   return shown.length > 0
 }
 
+const imageSchema = z.object({ path: pathArgument })
+
 export const viewImage: Plugin = {
   name: 'view_image',
   inject: [...WORKSPACE_SERVICES, 'model', 'attachments', 'hooks', 'session'],
@@ -36,7 +38,7 @@ export const viewImage: Plugin = {
     addWorkspaceTool(ctx, {
       name: 'view_image',
       description: 'Look at a PNG, JPEG, GIF or WebP file.',
-      parameters: z.object({ path: pathArgument }),
+      parameters: imageSchema,
       parallel: true,
       async run({ path }, { files }) {
         const type = MEDIA_TYPES.get(path.toLowerCase().replace(/.*\./s, ''))

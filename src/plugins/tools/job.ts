@@ -40,6 +40,13 @@ class Job {
   }
 }
 
+const jobSchema = z.object({
+  action: z.enum(['start', 'read', 'stop']),
+  command: z.string().optional(),
+  id: z.number().optional(),
+  wait: z.number().min(0).max(MAX_WAIT_SECONDS).optional().describe('Seconds to wait for its end; 1 by default'),
+})
+
 export const job: Plugin = {
   name: 'job',
   inject: ['tools', 'workspace'],
@@ -59,12 +66,7 @@ export const job: Plugin = {
       description:
         'Run a server or a long command in the background, in a new shell at the working folder. ' +
         '"read" gives what a job has printed since you last looked.',
-      parameters: z.object({
-        action: z.enum(['start', 'read', 'stop']),
-        command: z.string().optional(),
-        id: z.number().optional(),
-        wait: z.number().min(0).max(MAX_WAIT_SECONDS).optional().describe('Seconds to wait for its end; 1 by default'),
-      }),
+      parameters: jobSchema,
       async run({ action, command, id: given = jobs.length, wait = 1 }, { signal }) {
         const id = action === 'start' ? start(command) : given
         const chosen = jobs[id - 1]

@@ -18,6 +18,8 @@ declare module '../../kernel/plugin.js' {
   }
 }
 
+const planSchema = z.object({ plan: z.string() })
+
 export const plan: Plugin = {
   name: 'plan',
   inject: [...WORKSPACE_SERVICES, 'prompt'],
@@ -29,7 +31,7 @@ export const plan: Plugin = {
     const tool = defineTool({
       name: 'plan',
       description: 'Show the user your plan. If they approve it, plan mode ends and you carry it out.',
-      parameters: z.object({ plan: z.string() }),
+      parameters: planSchema,
       async run(input, context) {
         if (!(await user.approve?.({ ...context, text: `${input.plan}\nCarry out this plan?` })))
           return 'The user did not approve it. Stop, and ask what should change.'

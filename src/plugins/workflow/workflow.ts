@@ -35,6 +35,8 @@ async function run(ctx: Context, script: string, context: CallContext): Promise<
   return { content: await fitOutput(ctx, parts.filter(Boolean).join('\n'), context), isError: fault !== undefined }
 }
 
+const scriptSchema = z.object({ script: z.string() })
+
 export const workflow: Plugin = {
   name: 'workflow',
   inject: CREW_SERVICES,
@@ -45,7 +47,7 @@ export const workflow: Plugin = {
       defineTool({
         name: 'workflow',
         description: readPrompt('workflow').trim(),
-        parameters: z.object({ script: z.string() }),
+        parameters: scriptSchema,
         run: ({ script }, context) => run(ctx, script, context),
       }),
     )

@@ -1,5 +1,15 @@
-import { constants, lstatSync } from 'node:fs'
-import { chmod, lstat, mkdir, mkdtemp, readdir, readFile, readlink, realpath, rm, writeFile } from 'node:fs/promises'
+import {
+  constants,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  writeFileSync,
+} from 'node:fs'
+import { chmod, lstat, mkdir, readdir, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join, relative } from 'node:path'
 import { systemCodeOf } from '../../kernel/errors.js'
@@ -8,10 +18,11 @@ import type { Disk, Entry } from '../files.js'
 const { O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_TRUNC, O_WRONLY } = constants
 /** A background job may put a link or a FIFO in a file's place after the file was checked. */
 const WARY = O_NOFOLLOW | O_NONBLOCK
+/** Node takes a number here, though its types say otherwise. */
+const flagged = (flags: number): { flag: string } => ({ flag: (flags | WARY) as never })
 
 export async function entryAt(path: string): Promise<Entry | undefined> {
   try {
-    // There is one for each part of each path, and a trip to the thread pool costs far more than the call.
     const stats = lstatSync(path, { throwIfNoEntry: false })
     if (!stats) return undefined
     const kind = stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : 'other'
@@ -22,22 +33,25 @@ export async function entryAt(path: string): Promise<Entry | undefined> {
   }
 }
 
-/** The host's `folder`, which the shell sees at `root`. */
+/**
+ * The host's `folder`, which the shell sees at `root`. Work on one entry blocks, since the trips to the thread pool
+ * would cost several times as much as the work.
+ */
 export function hostDisk(folder: string, root: string): Disk {
   const onHost = (path: string): string => join(folder, relative(root, path))
   return {
     entry: (path) => entryAt(onHost(path)),
-    linkTarget: (path) => readlink(onHost(path)),
-    names: (path) => readdir(onHost(path)),
-    read: (path) => readFile(onHost(path), { flag: O_RDONLY | WARY }),
-    write: (path, content) => writeFile(onHost(path), content, { flag: O_WRONLY | O_CREAT | O_TRUNC | WARY }),
-    makeFolder: async (path) => void (await mkdir(onHost(path), { recursive: true })),
+    linkTarget: async (path) => readlinkSync(onHost(path)),
+    names: async (path) => readdirSync(onHost(path)),
+    read: async (path) => readFileSync(onHost(path), flagged(O_RDONLY)),
+    write: async (path, content) => writeFileSync(onHost(path), content, flagged(O_WRONLY | O_CREAT | O_TRUNC)),
+    makeFolder: async (path) => void mkdirSync(onHost(path), { recursive: true }),
     remove: (path) => rm(onHost(path), { recursive: true, force: true }),
   }
 }
 
 export async function makeScratch(): Promise<string> {
-  return realpath(await mkdtemp(join(tmpdir(), 'pawl-workspace-')))
+  return realpathSync.native(mkdtempSync(join(tmpdir(), 'pawl-workspace-')))
 }
 
 /** An agent that deleted or locked its scratch space has failed its task. The verifier's shell must still start. */
@@ -56,6 +70,9 @@ async function unlock(folder: Buffer): Promise<void> {
 }
 
 export async function deleteScratch(folder: string): Promise<void> {
-  if ((await entryAt(folder))?.kind === 'folder') await unlock(Buffer.from(folder))
-  await rm(folder, { recursive: true, force: true, maxRetries: 3 })
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 })
+  await remove().catch(async () => {
+    if ((await entryAt(folder))?.kind === 'folder') await unlock(Buffer.from(folder))
+    await remove()
+  })
 }
