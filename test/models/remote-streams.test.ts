@@ -104,7 +104,7 @@ describe.each(['openai-compatible', 'openai'])('%s', (provider) => {
 test('the normaliser is blind to where packets end, and closes the last event', async () => {
   const line = (index) => `data: ${JSON.stringify(chunk({ tool_calls: [piece(index, 'a', 'read', '"é😀"')] }))}`
   const characters = [...`: ping\r\n\r\n${line(7)}`]
-  const [comment, event] = (await new Response(normaliseCalls(characters)).text()).split('data: ')
+  const [comment, event] = (await new Response(ReadableStream.from(normaliseCalls(characters))).text()).split('data: ')
   expect(comment).toBe(': ping\r\n\r\n')
   expect(event).toMatch(/\n\n$/)
   expect(JSON.parse(event)).toEqual(JSON.parse(line(0).slice('data: '.length)))

@@ -44,7 +44,10 @@ export class Connection {
   private async post(url: string, init?: RequestInit): Promise<IncomingMessage> {
     const request = url.startsWith('https:') ? (await import('node:https')).request : http
     const headers = init?.headers as Record<string, string>
-    const sent = request(url, { method: 'POST', headers, signal: this.signal })
+    this.signal.throwIfAborted()
+    const sent = request(url, { method: 'POST', headers })
+    // Given the signal, Node would raise its error on a socket that has gone back to the pool, where nothing catches it.
+    this.signal.addEventListener('abort', () => sent.destroy())
     try {
       const [response] = await once(sent.on('error', () => {}).end(init?.body), 'response')
       return response
