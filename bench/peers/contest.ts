@@ -82,7 +82,7 @@ async function contest(runtime: Runtime, name: string, seeds: number[]): Promise
       const { before, after, difference } = await scoreSealed(
         runnerOn(suite, new Budget()),
         spec,
-        result,
+        { harness: result, model },
         tasksIn(suite, 'test'),
       )
       const examples = result.examples.length - start.examples.length

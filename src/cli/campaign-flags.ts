@@ -1,9 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 
 import { SURFACES, type Surface } from '../evolve/edit/surfaces.js'
 import { gates } from '../evolve/gate/gates.js'
 import { DEFAULT_METHOD, type Method, methods } from '../evolve/methods.js'
 import { isLockedOut } from '../evolve/propose/proposer.js'
+import { adaptive } from '../evolve/select/adaptive.js'
 import { bundles } from '../evolve/select/bundles.js'
 import { each as eachEdit } from '../evolve/select/each.js'
 import { preference } from '../evolve/select/preference.js'
@@ -25,8 +26,9 @@ import {
 import { type ProposerFlags, proposerFlags } from './proposer.js'
 import { limitsOf } from './trials.js'
 
-const SELECTORS = { bundles, each: eachEdit }
+const SELECTORS = { bundles, each: eachEdit, adaptive }
 const OUTSIDE_SURFACES: Surface[] = ['rules', 'skills']
+const HELPER_METHODS = ['rules', 'rhi', 'self-harness', 'meta-harness', 'recombine']
 const ROUNDS = { unbudgeted: 3, most: 1000 }
 
 export interface CampaignFlags extends ModelFlags, ProposerFlags, TrialFlags, GateFlags {
@@ -47,6 +49,10 @@ export interface CampaignFlags extends ModelFlags, ProposerFlags, TrialFlags, Ga
   retryBaseline: boolean
   out?: string
   report?: string
+  target?: 'harness' | 'proposer'
+  challenger?: string[]
+  probes?: number
+  remeasure?: string
 }
 
 export type Choices = Omit<CampaignSpec, 'start' | 'model' | 'proposer' | 'helpers' | 'donors'>
@@ -56,7 +62,17 @@ function skillName(text: string): string {
   throw new InvalidArgumentError("Give the name of the skill's folder, such as playbook.")
 }
 
-/** The flags that `evolve` and `plan` share. */
+/** Where the results of `evolve` and `coevolve` go. */
+export function resultFlags(command: Command): void {
+  command
+    .option('--out <folder>', "where to write the resulting harness (default: the campaign's folder)")
+    .option('--report <file>', "where to write the HTML report (default: the campaign's folder)")
+    .addOption(
+      new Option('--remeasure <campaign>', "gate that campaign's candidates again, and do not search").hideHelp(),
+    )
+}
+
+/** The flags that `evolve`, `coevolve` and `plan` share. */
 export function campaignFlags(command: Command): void {
   const names = [...methods.keys()]
   command
@@ -64,7 +80,7 @@ export function campaignFlags(command: Command): void {
     .option('--method <names>', `one or more of ${names.join(', ')} (default: ${DEFAULT_METHOD})`, listOf(oneOf(names)))
     .option(
       '--selector <name>',
-      "bundles: screen edits, prove them together; each: gate every edit (default: the method's)",
+      "bundles: screen edits, prove them together; each: gate every edit; adaptive: bundles, favouring what has paid off (default: the method's)",
       oneOf(Object.keys(SELECTORS)),
     )
     .option(
@@ -119,6 +135,25 @@ function checkMethodFlags(names: string[], flags: CampaignFlags): void {
   if (names.includes('recombine') && !flags.donor) {
     throw new PawlError('input', 'The method "recombine" needs harnesses to draw parts from. Name them with --donor.')
   }
+}
+
+/** For a campaign on a proposer's or a judge's own harness, of which only the instructions can be rewritten. */
+export function helperChoicesOf(flags: CampaignFlags, level: CampaignSpec['level']): Choices {
+  const lock = SURFACES.filter((surface) => surface !== 'system' && surface !== 'rules')
+  const idle = flags.method?.find((name) => !HELPER_METHODS.includes(name))
+  if (idle)
+    throw new PawlError(
+      'input',
+      `The method "${idle}" cannot improve a proposer. Choose from: ${HELPER_METHODS.join(', ')}.`,
+    )
+  const choices = choicesOf({
+    ...flags,
+    method: flags.method ?? ['rules'],
+    lock,
+    agent: undefined,
+    retryBaseline: false,
+  })
+  return { ...choices, level }
 }
 
 export function choicesOf(flags: CampaignFlags): Choices {

@@ -2,30 +2,37 @@ import { join, resolve } from 'node:path'
 import type { TrialRunner } from '../eval/runner.js'
 import type { Suite, Task } from '../eval/suite/suite.js'
 import { pastTasks } from '../evolve/mine/past-sessions.js'
+import { withHelperSuite } from '../evolve/nested.js'
 import { measurePace, planCampaign } from '../evolve/plan.js'
+import { onFreshProblems, proposingSuite } from '../evolve/problems.js'
 import { type CampaignRecord, campaignFolder } from '../evolve/record.js'
 import type { CampaignSpec } from '../evolve/spec.js'
+import type { Training } from '../evolve/train/coevolve.js'
 import { writeFolder } from '../harness/folder.js'
 import type { Harness } from '../harness/harness.js'
 import { PawlError } from '../kernel/errors.js'
 import { writeWhole } from '../kernel/files.js'
+import type { Model } from '../models/model.js'
 import { campaignText } from '../report/campaign.js'
 import { campaignPage } from '../report/campaign-page.js'
 import { lines } from '../report/format.js'
 import { planText } from '../report/plan.js'
-import { type CampaignFlags, choicesOf, learnsFromPast } from './campaign-flags.js'
+import { type CampaignFlags, type Choices, choicesOf, helperChoicesOf, learnsFromPast } from './campaign-flags.js'
+import { challengerOf, challengersFrom, droppedCampaign } from './challengers.js'
 import { SUITE_HELP } from './flags.js'
 import { narrator } from './narrator.js'
 import { loadSubject, namesRepository, openSubjectModel } from './outside.js'
 import { TrialProgress } from './progress.js'
 import { loadHelpers, openProposer } from './proposer.js'
 import { loggedCampaign } from './recorded-jobs.js'
+import { saveWithPage } from './remeasure.js'
 import { checkRepositoryOut, deliver } from './repository-out.js'
-import { checkHarnessOut, checkWritable, type Runtime } from './runtime.js'
+import { checkHarnessOut, checkWritable, EXIT, loadHarness, type Runtime } from './runtime.js'
 import { note, print, printJson } from './terminal.js'
 import { chooseBackend, heldInTasks, withRunner } from './trials.js'
 
 export const PILOT_TRIALS = 3
+const PROBES = 6
 
 function suiteOf({ home }: Runtime, given: Suite | undefined, past: Task[] | undefined): Suite {
   if (past) return given ?? { name: 'past sessions', path: home, network: false, tasks: past }
@@ -50,36 +57,92 @@ function writeHarness({ host: { harnesses } }: Runtime, result: Harness, out: st
   return out
 }
 
+export function exitCodeOf({ improved, sealed }: CampaignRecord): number {
+  if (sealed && sealed.before.errors + sealed.after.errors > 0) return EXIT.infrastructure
+  return improved ? EXIT.success : EXIT.negative
+}
+
+/** Runs the campaign on the proposer's harness, with the agent of `agent` as the source of its problems. */
+async function evolveProposer(
+  base: TrialRunner,
+  progress: TrialProgress,
+  agent: CampaignSpec,
+  flags: CampaignFlags,
+): ReturnType<typeof loggedCampaign> {
+  const { helpers, proposer, gate, rounds, challengers, remeasures, donors } = agent
+  const spec: CampaignSpec = {
+    ...helperChoicesOf(flags, 'L3'),
+    ...{ helpers, proposer, rounds, challengers, remeasures, donors },
+    ...{ start: helpers['edit-proposer'], model: proposer, gate: { ...gate, decide: onFreshProblems(gate.decide) } },
+  }
+  note(`Running ${agent.start.name} on held-in tasks, to make problems of its failures`)
+  progress.begin('held-in')
+  const problems = await proposingSuite(base, agent, flags.probes ?? PROBES)
+  return withHelperSuite(base, problems, (runner) =>
+    loggedCampaign(runner, progress, spec, { emit: narrator(progress, spec) }),
+  )
+}
+
+/** What a campaign gates before it searches, if anything. With such candidates it searches only when told to. */
+async function givenOf(runtime: Runtime, flags: CampaignFlags): Promise<Partial<CampaignSpec>> {
+  const { remeasure: remeasures, challenger, rounds = 0, price } = flags
+  if (remeasures) {
+    const challengers = await challengersFrom(runtime, droppedCampaign(runtime, remeasures), price)
+    return { challengers, remeasures, rounds: 0, retryBaseline: false }
+  }
+  const load = (name: string): Harness =>
+    flags.target === 'proposer' ? loadHarness(runtime, name) : loadSubject(runtime, name, flags)
+  return challenger ? { challengers: challenger.map((name) => challengerOf(load(name))), rounds } : {}
+}
+
+function checkTarget(flags: CampaignFlags, choices: Choices): void {
+  if (flags.target === 'proposer') helperChoicesOf(flags, 'L3')
+  else if (flags.probes) throw new PawlError('input', '--probes goes with --target proposer.')
+  if (flags.challenger && learnsFromPast(choices))
+    throw new PawlError('input', 'A challenger faces the gate, which the method "rho" does not use.')
+}
+
 /** Runs a campaign in the terminal: the plan, each trial and verdict as it comes, the report and the result's folder. */
 export async function conductCampaign(
   runtime: Runtime,
   given: Suite | undefined,
-  flags: CampaignFlags,
+  typed: CampaignFlags,
+  trainingOf?: (model: Model) => Training,
 ): Promise<CampaignRecord> {
+  // Measuring again must not overwrite what the user may have taken into use.
+  const flags = typed.remeasure ? { ...typed, out: undefined, report: undefined } : typed
+  const ofProposer = flags.target === 'proposer'
   const choices = choicesOf(flags)
+  checkTarget(flags, choices)
   const start = loadSubject(runtime, flags.harness, flags)
   const donors = (flags.donor ?? []).map((name) => loadSubject(runtime, name, flags))
   const helpers = loadHelpers(runtime, flags)
   const past = learnsFromPast(choices) ? pastTasks(runtime.host.sessions, resolve(flags.past ?? '.')) : undefined
   const suite = suiteOf(runtime, given, past)
   // A repository gets its own files back.
-  const line = namesRepository(flags.harness, flags) && flags.agent
+  const line = !ofProposer && namesRepository(flags.harness, flags) && flags.agent
   if (line) checkRepositoryOut(runtime, flags.out, line, start)
   else checkHarnessOut(runtime, flags.out)
   checkWritable(flags.report, 'file')
-  const working = choices.methods
-    .flatMap(({ proposers }) => proposers)
-    .flatMap(({ roles }) => roles.map((role) => helpers[role]))
+  const outright = await givenOf(runtime, flags)
+  const working = [
+    ...choices.methods.flatMap(({ proposers }) => proposers).flatMap(({ roles }) => roles.map((role) => helpers[role])),
+    ...(outright.challengers ?? []).flatMap(({ harness }) => harness ?? []),
+  ]
   const backend = await chooseBackend(runtime, flags, suite, [start, ...working])
   const model = await openSubjectModel(runtime, flags)
   const proposer = await openProposer(runtime, flags, model)
-  const spec = { ...choices, start, model, proposer, helpers, donors, past }
+  const training = flags.remeasure ? undefined : trainingOf?.(model)
+  const spec = { ...choices, start, model, proposer, helpers, donors, past, training, ...outright }
   const progress = new TrialProgress()
   const job = { suite, backend, models: [model, proposer], progress }
   const { record, result } = await withRunner(runtime, flags, job, async (runner) => {
-    const plan = past ? undefined : () => showPlan(runner, spec, progress)
-    return loggedCampaign(runner, progress, spec, { plan, emit: narrator(progress, start, !past) })
+    if (ofProposer) return evolveProposer(runner, progress, spec, flags)
+    const plan = past || training || spec.rounds === 0 ? undefined : () => showPlan(runner, spec, progress)
+    return loggedCampaign(runner, progress, spec, { plan, emit: narrator(progress, spec) })
   })
+  if (flags.remeasure)
+    saveWithPage(runtime.home, { ...droppedCampaign(runtime, flags.remeasure), dropped: { remeasuredIn: record.id } })
 
   const folder = campaignFolder(runtime.home, record.id)
   const spare = join(folder, 'harness')

@@ -10,7 +10,7 @@ export interface AgentFlags extends CommonFlags, conversation.ConversationChoice
 
 export function agentFlags(command: Command): void {
   command
-    .option('--harness <harness>', 'a preset, a folder or a hash (default: standard)')
+    .option('--harness <harness>', 'a preset, a folder, a hash or a @channel (default: standard)')
     .addOption(
       new Option('--permissions <access>', 'what the agent may change (default: workspace-write)').choices(ACCESS),
     )
@@ -42,6 +42,7 @@ export function surroundingsOf(runtime: Runtime): conversation.Surroundings {
     env: process.env,
     loadHarness: (name) => loadHarness(runtime, name),
     openModel: (choice) => openModel(runtime, choice),
+    releases: async () => (await import('./releases.js')).releasesOf(runtime),
     warn: (text) => note(`Warning: ${text}`),
   }
 }

@@ -100,6 +100,7 @@ export interface TrialFlags extends CommonFlags, AgentFlags {
   requestsPerMinute?: number
   tokensPerMinute?: number
   harborConfig?: string
+  judge?: string
   concurrency: number
   seed: number
   maxRollouts?: number
@@ -171,6 +172,12 @@ export function trialFlags(command: Command): void {
       'local',
     )
     .option('--harbor-config <file>', "Harbor's own trial settings, such as the kind of environment")
+    .option('--judge <name>', 'the judge of the tasks\' rubrics (default: the suite\'s, or "default")')
+  budgetFlags(command)
+}
+
+export function budgetFlags(command: Command): void {
+  command
     .option('--concurrency <n>', 'trials at once', integer(1, 1024), 4)
     .option(
       '--requests-per-minute <n>',

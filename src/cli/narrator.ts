@@ -1,10 +1,11 @@
+import type { TrialSpec } from '../eval/runner.js'
 import type { CampaignEvent } from '../evolve/campaign.js'
 import { effectText } from '../evolve/edit/effect.js'
-import type { Harness } from '../harness/harness.js'
+import type { CampaignSpec } from '../evolve/spec.js'
 import { counted } from '../kernel/text.js'
 import { verdictText } from '../report/candidate.js'
 import { clusterLine } from '../report/clusters.js'
-import { lines } from '../report/format.js'
+import { leftOutText, lines } from '../report/format.js'
 import type { TrialProgress } from './progress.js'
 import { note } from './terminal.js'
 
@@ -17,17 +18,21 @@ const TESTS = {
 }
 
 /** Tells a campaign's course on stderr. */
-export function narrator(progress: TrialProgress, start: Harness, graded: boolean): (event: CampaignEvent) => void {
+export function narrator(
+  progress: TrialProgress,
+  { start, model, past }: CampaignSpec,
+): (event: CampaignEvent) => void {
+  const graded = !past
   let introduced = 0
 
   function stage(
     heading: string,
     label: string,
-    nameOf: (harness: Harness) => string = () => '',
+    nameOf: (trial: TrialSpec) => string = () => '',
     total?: number,
   ): void {
     progress.begin(label, total)
-    progress.nameOf = ({ spec }) => nameOf(spec.harness)
+    progress.nameOf = ({ spec }) => nameOf(spec)
     note(`\n${heading}`)
   }
 
@@ -50,11 +55,13 @@ export function narrator(progress: TrialProgress, start: Harness, graded: boolea
       case 'skipped':
         return note(`No candidate: ${event.reason}.`)
       case 'testing': {
-        const { number, hash, edit } = event.candidate
+        const { number, hash, edit, model: weights } = event.candidate
         const [mine, other] = event.by === 'removal' ? ['', ''] : ['candidate', 'incumbent']
         introduced = number
         const heading = `Candidate ${number}: ${edit.summary}\n(${edit.origin})\n${TESTS[event.by]}`
-        return stage(heading, event.by, (harness) => (harness.hash === hash ? mine : other))
+        const isMine = (trial: TrialSpec): boolean =>
+          trial.harness.hash === hash && (weights ?? trial.model).id === trial.model.id
+        return stage(heading, event.by, (trial) => (isMine(trial) ? mine : other))
       }
       case 'judged': {
         const { number, outcome, edit, effect } = event.candidate
@@ -63,11 +70,16 @@ export function narrator(progress: TrialProgress, start: Harness, graded: boolea
         introduced = number
         return note(lines(`${outcome.toUpperCase()}: ${verdictText(event.candidate)}`, effectText(effect)))
       }
+      case 'collecting':
+        return stage(`Running ${counted(event.tasks, 'held-in task')} for training data`, 'data')
+      case 'training':
+        progress.end()
+        return note(lines(`\nTraining on ${counted(event.passes, 'passing trial')}`, leftOutText(event.leftOut)))
       case 'sealing':
         return stage(
           'Scoring the sealed split',
           'sealed',
-          (harness) => (harness === start ? 'start ' : 'result'),
+          (trial) => (trial.harness === start && trial.model === model ? 'start ' : 'result'),
           event.trials,
         )
       case 'resampling':

@@ -12,7 +12,7 @@ import { packagePath } from '../kernel/files.js'
 import type { Model } from '../models/model.js'
 import type { Backend } from '../sandbox/workspace.js'
 import type { AgentFlags, CommonFlags, ModelFlags } from './flags.js'
-import { defaultModel, loadHarness, openModel, type Runtime } from './runtime.js'
+import { defaultModel, findHarness, loadHarness, openModel, type Runtime } from './runtime.js'
 import { note } from './terminal.js'
 
 /** Finds the agent of `--agent`, and says what it is. `models` are those that it is to use. */
@@ -61,7 +61,7 @@ export function loadSubject(runtime: Runtime, name: string, flags: AgentFlags): 
   if (flags.agent === undefined) return loadHarness(runtime, name)
   const { agent, name: called } = chooseAgent(flags.agent)
   if (!namesRepository(name, flags)) {
-    const harness = runtime.host.harnesses.load(name)
+    const harness = findHarness(runtime, name)
     const ignored = ignoredParts(harness, agent)
     if (ignored.length > 0) note(`Warning: ${called} ignores these parts of ${name}: ${ignored.join(', ')}.`)
     return harness

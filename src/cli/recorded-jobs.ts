@@ -3,12 +3,12 @@ import { type Evaluation, evaluate, type Subject } from '../eval/evaluate.js'
 import { identityOf, type Outcome, type TrialRunner } from '../eval/runner.js'
 import { sum } from '../eval/statistics.js'
 import { substanceOf } from '../eval/suite/suite.js'
-import { type CampaignEvent, campaignIdOf, runCampaign } from '../evolve/campaign.js'
+import { type CampaignEvent, runCampaign } from '../evolve/campaign.js'
 import { JobWriter, type LoggedCluster, type LoggedTrial, type NewJob } from '../evolve/job-log.js'
 import type { Cluster } from '../evolve/mine/clusters.js'
 import { evidenceOf } from '../evolve/mine/evidence.js'
 import { plainClusters } from '../evolve/mine/miner.js'
-import type { CampaignSpec } from '../evolve/spec.js'
+import { type CampaignSpec, campaignIdOf } from '../evolve/spec.js'
 import { messageOf } from '../kernel/errors.js'
 import { hashOf } from '../kernel/hash.js'
 import { counted } from '../kernel/text.js'
@@ -20,11 +20,13 @@ const TESTS = { screen: 'Screening', gate: 'Gating', removal: 'Trying to do with
 /** With the model spelt out, since whoever resumes it may have another PAWL_MODEL. */
 function commandOf(): string[] {
   const [args, model] = [process.argv.slice(2), defaultModel()]
-  return !model || args.some((arg) => /^--model(=|$)/.test(arg)) ? args : args.toSpliced(1, 0, `--model=${model}`)
+  return !model || args[0] === 'judge' || args.some((arg) => /^--model(=|$)/.test(arg))
+    ? args
+    : args.toSpliced(1, 0, `--model=${model}`)
 }
 
 async function withLog<T>(
-  { options: { home, suite, signal }, executor }: TrialRunner,
+  { options: { home, suite, signal, grader }, executor }: TrialRunner,
   { subjects, ...job }: Pick<NewJob, 'id' | 'kind' | 'tasks' | 'planned'> & { subjects: Subject[] },
   work: (log: JobWriter) => Promise<T>,
 ): Promise<T> {
@@ -34,6 +36,7 @@ async function withLog<T>(
     folder: process.cwd(),
     suite: suite.name,
     agent: executor.agent?.name,
+    judge: grader?.stamp,
     subjects: subjects.map(({ harness, model }) => ({ harness: harness.name, hash: harness.hash, model: model.id })),
   })
   try {
@@ -60,7 +63,8 @@ export function loggedEvaluation(
 ): Promise<Evaluation> {
   const { subjects, tasks, repeats, seed } = plan
   const columns = subjects.map(({ harness, model }) => [harness.hash, identityOf(model)])
-  const place = [runner.sandbox, runner.executor.agent?.hash]
+  const { grader } = runner.options
+  const place = [runner.sandbox, runner.executor.agent?.hash, ...(grader ? [grader.stamp] : [])]
   const id = hashOf([tasks.map(substanceOf), columns, repeats, seed, place]).slice(0, 12)
   const planned = tasks.length * sum(subjects.map((subject) => (runner.repeatsItself(subject) ? 1 : repeats)))
   const rows = tasks.map(({ id, split }) => ({ id, split }))
@@ -84,6 +88,10 @@ function stageOf(event: CampaignEvent): string | undefined {
       return `Round ${event.round}: looking for an edit by the method "${event.method}"`
     case 'testing':
       return `${TESTS[event.by]} candidate ${event.candidate.number}: ${event.candidate.edit.summary}`
+    case 'collecting':
+      return `Running ${counted(event.tasks, 'task')} for training data`
+    case 'training':
+      return `Training on ${counted(event.passes, 'passing trial')}`
     case 'sealing':
       return 'Scoring the sealed split'
     case 'resampling':

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { findChannel, loadChannel, stableOf } from '../evolve/release/channel.js'
 import { readFolder } from '../harness/folder.js'
 import type { Harness } from '../harness/harness.js'
 import { startHost } from '../harness/host.js'
@@ -76,8 +77,15 @@ export function openModel(
   throw new PawlError('input', `Choose a model with --model PROVIDER/NAME, or set PAWL_MODEL. ${hint}.`)
 }
 
-export function loadHarness({ host }: Runtime, name: string): Harness {
-  const harness = host.harnesses.load(name)
+/** `@NAME` is a channel's stable version, unless only a folder has that name. */
+export function findHarness({ host, home }: Runtime, name: string): Harness {
+  const isChannel = name.startsWith('@') && (findChannel(home, name) || !existsSync(name))
+  return isChannel ? { ...host.harnesses.load(stableOf(loadChannel(home, name))), name } : host.harnesses.load(name)
+}
+
+/** For a harness that is to run. */
+export function loadHarness(runtime: Runtime, name: string): Harness {
+  const harness = findHarness(runtime, name)
   const { files, config } = harness
   if (files.size === 0 && Object.keys(config).length === 0) {
     note(`Warning: ${name} holds no harness file, so the model gets no prompt and no tools.`)

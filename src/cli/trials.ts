@@ -9,6 +9,7 @@ import type { Model } from '../models/model.js'
 import type { Backend } from '../sandbox/workspace.js'
 import { openExecutor } from './executors.js'
 import { type CommonFlags, isRedis, type TrialFlags } from './flags.js'
+import { openGrader } from './judges.js'
 import { chooseAgentBackend } from './outside.js'
 import type { TrialProgress } from './progress.js'
 import type { Runtime } from './runtime.js'
@@ -82,7 +83,8 @@ export async function withRunner<T>(
   { suite, backend, models, progress }: Job,
   work: (runner: TrialRunner) => Promise<T>,
 ): Promise<T> {
-  const unpriced = models.find(({ priced }) => !priced)
+  const grader = await openGrader(runtime, suite, flags.judge)
+  const unpriced = [...models, ...(grader ? [grader.model] : [])].find(({ priced }) => !priced)
   if (flags.maxCost !== undefined && unpriced) {
     throw new PawlError(
       'input',
@@ -97,6 +99,7 @@ export async function withRunner<T>(
     backend,
     budget,
     executor,
+    grader,
     concurrency: flags.concurrency,
     onOutcome: progress.show,
   })

@@ -9,6 +9,16 @@ export interface BudgetLimits {
   seconds?: number
 }
 
+export function partOf({ rollouts, tokens, cost, seconds }: BudgetLimits, share: number): BudgetLimits {
+  const part = (limit?: number): number | undefined => limit && limit * share
+  return {
+    rollouts: rollouts && Math.ceil(rollouts * share),
+    tokens: part(tokens),
+    cost: part(cost),
+    seconds: part(seconds),
+  }
+}
+
 export class BudgetSpent extends Error {
   constructor(readonly limit: keyof BudgetLimits) {
     super(`the ${{ rollouts: 'rollout', tokens: 'token', cost: 'money', seconds: 'time' }[limit]} budget is spent`)

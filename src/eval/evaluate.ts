@@ -5,7 +5,7 @@ import type { AgentIdentity } from './outside/subject.js'
 import { type Counts, countsOf, type Difference, difference, reliability, type Tally, tally } from './results.js'
 import type { Outcome, TrialRunner, TrialSpec } from './runner.js'
 import { type Task, unseenKinds } from './suite/suite.js'
-import type { Trial } from './trial.js'
+import type { JudgeStamp, Trial } from './trial.js'
 
 export interface Subject {
   harness: Harness
@@ -29,6 +29,7 @@ export interface SubjectResult extends Tally {
 export interface Evaluation {
   suite: string
   agent?: AgentIdentity
+  judge?: JudgeStamp
   repeats: number
   results: SubjectResult[]
   /** Why some trials were not run. */
@@ -94,6 +95,7 @@ export async function evaluate(
   return {
     suite: suite.name,
     agent,
+    judge: runner.options.grader?.stamp,
     repeats,
     results,
     stopped: batches.find(({ stopped }) => stopped)?.stopped?.message,

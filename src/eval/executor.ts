@@ -20,6 +20,8 @@ export interface Executor {
   sandbox?: { name: Trial['sandbox']; identity: unknown }
   /** The rate limits that its trials keep to, for a campaign's other requests to share. */
   pace?: Pace
+  /** Its trials differ from one to the next, even where the model repeats itself. */
+  varies?: boolean
   /**
    * Resolves once the trial's session is in the stage's store. It charges the meter with all that was spent, also when
    * it rejects: with an `infrastructure` error for a trial without a score, or with the reason of an aborted signal.

@@ -10,7 +10,7 @@ import { type Model, ModelError } from '../models/model.js'
 import type { Budget } from './budget.js'
 import { type Executor, inProcess } from './executor.js'
 import { substanceOf, type Task } from './suite/suite.js'
-import { type Stage, TRIAL_VERSION, type Trial } from './trial.js'
+import { type JudgeStamp, passed, type Stage, TRIAL_VERSION, type Trial } from './trial.js'
 import { VERIFIER_VERSION } from './verify.js'
 
 export interface TrialSpec {
@@ -29,7 +29,16 @@ export type Outcome = { spec: TrialSpec } & (
   | { trial?: undefined; error: PawlError }
 )
 
+/** Grades the tasks that have a rubric. It works from the log, so another judge needs no new run of the agent. */
+export interface Grader {
+  stamp: JudgeStamp
+  model: Model
+  /** Rejects with an `infrastructure` error when it gets no verdict. */
+  grade(runner: TrialRunner, task: Task, trial: Trial): Promise<Trial>
+}
+
 export interface RunnerOptions extends Stage {
+  grader?: Grader
   budget: Budget
   concurrency: number
   /** By default, trials run in this process. It stays the caller's to close. */
@@ -44,6 +53,10 @@ export function identityOf({ id, origin, contextWindow }: Model): object {
   return { id, origin, contextWindow }
 }
 
+export const trialStore = (home: string): RecordStore<Trial> => new RecordStore(join(home, 'trials'), TRIAL_VERSION)
+
+export const substanceHash = (task: Task): string => hashOf(substanceOf(task)).slice(0, 16)
+
 /** Runs each trial once: it pays the budget, keeps to the concurrency, and stores every score as it comes. */
 export class TrialRunner {
   reused = 0
@@ -51,13 +64,15 @@ export class TrialRunner {
   private readonly store: RecordStore<Trial>
   private readonly known = new Map<string, Promise<Trial>>()
   private readonly queues = new Map<Model, LimitFunction>()
+  /** Models in this process share its cores. */
+  private readonly embeddedQueue = pLimit(1)
   /** A failure after which no trial on that model could fare better. */
   private readonly halted = new Map<Model, PawlError>()
   private readonly closing = new AbortController()
 
   constructor(readonly options: RunnerOptions) {
     this.executor = options.executor ?? inProcess()
-    this.store = new RecordStore(join(options.home, 'trials'), TRIAL_VERSION)
+    this.store = trialStore(options.home)
   }
 
   /** Aborted when the user interrupts, the budget runs out or the runner closes. */
@@ -76,7 +91,7 @@ export class TrialRunner {
    */
   repeatsItself({ harness, model, temperature }: Omit<TrialSpec, 'task' | 'sample'>): boolean {
     const greedy = model.embedded && (temperature ?? harness.config.model?.temperature ?? 0) === 0
-    return greedy && (this.options.backend.name === 'virtual' || !needsShell(harness))
+    return greedy && !this.executor.varies && (this.options.backend.name === 'virtual' || !needsShell(harness))
   }
 
   run(spec: TrialSpec): Promise<Trial> {
@@ -84,7 +99,7 @@ export class TrialRunner {
     const known = this.known.get(key)
     if (known) return known
     const { model } = spec
-    const queue = this.queues.get(model) ?? pLimit(model.embedded ? 1 : this.options.concurrency)
+    const queue = this.queues.get(model) ?? (model.embedded ? this.embeddedQueue : pLimit(this.options.concurrency))
     this.queues.set(model, queue)
     // The budget's signal as it is now: a trial of a stage that ran out must not start on the next stage's share.
     const stage = this.options.budget.signal
@@ -143,28 +158,36 @@ export class TrialRunner {
       budget.charge(stored.usage)
       this.reused++
     }
-    const trial = stored ?? (await this.execute(key, spec, signal))
-    onOutcome?.({ spec, trial }, stored !== undefined)
-    return trial
+    try {
+      const ran = stored ?? (await this.execute(key, spec, signal))
+      const own = { ...ran, substance: ran.substance ?? substanceHash(spec.task) }
+      if (!ran.substance) this.store.put(key, own)
+      const trial = await this.judged(spec.task, own)
+      onOutcome?.({ spec, trial }, stored !== undefined)
+      return trial
+    } catch (error) {
+      if (error instanceof ModelError && ['unreachable', 'denied'].includes(error.failure))
+        this.halted.set(spec.model, error)
+      if (error instanceof PawlError && error.code === 'infrastructure') onOutcome?.({ spec, error }, false)
+      throw error
+    }
   }
 
-  private async execute(key: string, spec: TrialSpec, signal: AbortSignal): Promise<Trial> {
+  /** The store holds the score of the other checks alone, so no judge's verdict outlives the judge there. */
+  private async judged(task: Task, trial: Trial): Promise<Trial> {
+    if (!task.expect.rubric || !passed(trial)) return trial
+    const { grader } = this.options
+    if (!grader) throw new PawlError('input', `Task ${task.id} has a rubric, and there is no judge to grade it.`)
+    return grader.grade(this, task, trial)
+  }
+
+  private execute(key: string, spec: TrialSpec, signal: AbortSignal): Promise<Trial> {
     const { harness, model, task, temperature } = spec
     const { budget } = this.options
     const settings = {
       ...(temperature !== undefined && { temperature }),
       ...(model.embedded && { seed: seedOf(key) }),
     }
-    try {
-      const trial = await this.executor.run(this.options, { key, harness, model, task, settings }, budget, signal)
-      this.store.put(key, trial)
-      return trial
-    } catch (error) {
-      if (error instanceof ModelError && ['unreachable', 'denied'].includes(error.failure))
-        this.halted.set(model, error)
-      if (error instanceof PawlError && error.code === 'infrastructure')
-        this.options.onOutcome?.({ spec, error }, false)
-      throw error
-    }
+    return this.executor.run(this.options, { key, harness, model, task, settings }, budget, signal)
   }
 }

@@ -13,6 +13,14 @@ import { type Grade, VERIFIER_VERSION, verify } from './verify.js'
 
 export const TRIAL_VERSION = 1
 
+/** One version of a model judge. Scores under different stamps do not compare. */
+export interface JudgeStamp {
+  name: string
+  epoch: number
+  /** Of its harness and its model. */
+  hash: string
+}
+
 /** One graded run of one task. What happened in it is in its session. */
 export interface Trial extends Grade {
   task: string
@@ -20,6 +28,10 @@ export interface Trial extends Grade {
   model: string
   sandbox: BackendName | 'harbor'
   verifier: number
+  /** A hash of the task as it was, since suites share ids and tasks get edited. */
+  substance?: string
+  /** The judge that had the last word on the score. */
+  judge?: JudgeStamp
   session: string
   status: Status
   steps: number

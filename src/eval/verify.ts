@@ -20,7 +20,13 @@ export interface Grade {
 }
 
 type Cause =
-  'missing file' | 'wrong file content' | 'file left behind' | 'wrong answer' | 'failed check' | 'check timed out'
+  | 'rubric not met'
+  | 'missing file'
+  | 'wrong file content'
+  | 'file left behind'
+  | 'wrong answer'
+  | 'failed check'
+  | 'check timed out'
 
 interface Failure extends Pick<Grade, 'nearMiss'> {
   cause: Cause

@@ -38,6 +38,8 @@ export interface Question extends Pick<AgentSpec, 'limits'> {
   /** For an embedded model, which is slow and may not know when to stop. A hosted one needs room to reason. */
   shortReplyTokens: number
   replySchema?: Record<string, unknown>
+  /** The reply is not stored: the caller keeps what it needs. */
+  fleeting?: boolean
   /** The workspace at the start. */
   files?: Record<string, string>
   /** Reads what the reply should keep of the workspace at the end. */
@@ -83,7 +85,7 @@ export async function ask({ runner, harness, model }: Helper, question: Question
   signal.throwIfAborted()
   const store = new RecordStore<HelperReply>(join(home, 'replies'), REPLY_VERSION)
   const key = hashOf({ harness: harness.hash, model: identityOf(model), prompt, seed, replySchema, files })
-  const stored = store.get(key)
+  const stored = question.fleeting ? undefined : store.get(key)
   if (stored) {
     budget.charge(stored.usage)
     return stored
@@ -109,7 +111,7 @@ export async function ask({ runner, harness, model }: Helper, question: Question
     await workspace.stopShell()
     const left = await collect?.(workspace)
     const reply = { answer, whole: status === 'completed', session: session.header.id, usage, ...left }
-    store.put(key, reply)
+    if (!question.fleeting) store.put(key, reply)
     return reply
   } finally {
     await workspace.close()
@@ -118,3 +120,6 @@ export async function ask({ runner, harness, model }: Helper, question: Question
 
 export const originOf = ({ model }: Helper, { session }: Pick<HelperReply, 'session'>): string =>
   `written by ${model.id} in session ${session}`
+
+/** The session that an origin names, if a model wrote the edit. */
+export const sessionIn = (origin: string): string | undefined => /in session ([\w-]+)/.exec(origin)?.[1]

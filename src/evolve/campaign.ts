@@ -1,32 +1,21 @@
 import { join } from 'node:path'
 import { recordLook } from '../eval/looks.js'
-import { identityOf, type TrialRunner } from '../eval/runner.js'
-import { substanceOf, tasksIn } from '../eval/suite/suite.js'
+import type { TrialRunner } from '../eval/runner.js'
+import { tasksIn } from '../eval/suite/suite.js'
 import { diffHarnesses } from '../harness/diff.js'
 import type { Harness } from '../harness/harness.js'
 import { writeWhole } from '../kernel/files.js'
-import { hashOf } from '../kernel/hash.js'
+import { seedOf } from '../kernel/hash.js'
+import { nameOf } from './lineage.js'
 import { Ratchet, type RatchetEvent } from './ratchet.js'
 import { CAMPAIGN_VERSION, type CampaignRecord, campaignFolder, saveRecord } from './record.js'
-import { type RetryBaseline, scoreRetries, scoreSealed } from './sealed.js'
+import { type RetryBaseline, scoreRetries, scoreSealed, sealedSubjects } from './sealed.js'
 import { Search, type SearchEvent } from './search.js'
-import { type CampaignSpec, sharesOf, suiteHash } from './spec.js'
+import { type CampaignSpec, campaignIdOf, sharesOf } from './spec.js'
+import { coevolve, type TrainingEvent } from './train/coevolve.js'
 
-export type CampaignEvent = SearchEvent | RatchetEvent | { type: 'sealing'; trials: number } | { type: 'resampling' }
-
-/** The same for the same command, so that a resumed campaign keeps its folder. */
-function idOf({ options: { suite, budget }, executor, sandbox: name }: TrialRunner, spec: CampaignSpec): string {
-  const { start, model, proposer, helpers, donors, past, methods, selector, gate, ...plain } = spec
-  const harnesses = [start, ...Object.values(helpers), ...donors].map(({ hash }) => hash)
-  const parts = [...methods, selector, gate].map(({ name }) => name)
-  const tasks = [suiteHash(suite), past?.map(substanceOf)]
-  const place = name === 'harbor' ? executor.sandbox : name
-  const sandbox = executor.agent ? [place, executor.agent.hash] : place
-  return hashOf([tasks, sandbox, budget.limits, harnesses, [model, proposer].map(identityOf), parts, plain]).slice(
-    0,
-    12,
-  )
-}
+export type CampaignEvent =
+  SearchEvent | RatchetEvent | TrainingEvent | { type: 'sealing'; trials: number } | { type: 'resampling' }
 
 /** Searches for a better harness, then measures it against the start on the sealed split. */
 export async function runCampaign(
@@ -34,13 +23,16 @@ export async function runCampaign(
   spec: CampaignSpec,
   emit: (event: CampaignEvent) => void = () => {},
 ): Promise<{ record: CampaignRecord; result: Harness }> {
-  const { suite, budget, home, host } = runner.options
-  const id = idOf(runner, spec)
-  const shares = sharesOf(suite, budget.limits, spec.repeats)
+  const { suite, budget, home, host, grader } = runner.options
+  const id = campaignIdOf(runner, spec)
+  // A co-evolution scores four pairs of harness and weights, where any other campaign scores two.
+  const shares = sharesOf(suite, budget.limits, spec.repeats * (spec.training ? 2 : 1))
   const ratchet = new Ratchet(runner, spec, spec.past ?? shares.mined, (event) => {
     if (event.type === 'judged') save()
     emit(event)
   })
+
+  const hasImproved = (): boolean => ratchet.incumbent !== spec.start || ratchet.spec.model !== spec.model
 
   function save(ending: Pick<CampaignRecord, 'ended' | 'sealed'> = {}): CampaignRecord {
     const record: CampaignRecord = {
@@ -48,6 +40,10 @@ export async function runCampaign(
       id,
       savedAt: new Date().toISOString(),
       suite: suite.name,
+      level: spec.level,
+      judge: grader?.stamp,
+      remeasures: spec.remeasures,
+      schedule: spec.training?.schedule,
       agent: runner.executor.agent,
       model: spec.model.id,
       proposer: spec.proposer.id,
@@ -59,7 +55,8 @@ export async function runCampaign(
       seed: spec.seed,
       start: { name: spec.start.name, hash: spec.start.hash },
       result: ratchet.incumbent.hash,
-      improved: ratchet.incumbent !== spec.start,
+      resultModel: ratchet.spec.model === spec.model ? undefined : nameOf(ratchet.spec.model),
+      improved: hasImproved(),
       diff: diffHarnesses(spec.start, ratchet.incumbent),
       candidates: ratchet.candidates,
       ...ending,
@@ -71,7 +68,12 @@ export async function runCampaign(
 
   host.harnesses.save(spec.start)
   budget.holdTo(shares.search)
-  const ended = await new Search(ratchet, emit).run()
+  for (const [index, challenger] of (spec.challengers ?? []).entries()) {
+    await ratchet.challenge(challenger, seedOf(spec.seed, 'challenger', index))
+  }
+  const ended = await (spec.training
+    ? coevolve(ratchet, spec.training, shares.search, emit)
+    : new Search(ratchet, emit).run())
   for (const [name, content] of spec.methods.flatMap((method) => Object.entries(method.artifacts?.(ratchet) ?? {}))) {
     writeWhole(join(campaignFolder(home, id), name), content)
   }
@@ -81,17 +83,15 @@ export async function runCampaign(
   const tasks = shares.sealed
   if (tasks.length === 0) return { record: save({ ended }), result }
 
-  const improved = result !== spec.start
-  emit({ type: 'sealing', trials: tasks.length * spec.repeats * (improved ? 2 : 1) })
+  const pair = { harness: result, model: ratchet.spec.model }
+  emit({ type: 'sealing', trials: tasks.length * spec.repeats * sealedSubjects(spec, pair).length })
   const looks = recordLook(runner.options, id)
-  const scores = await scoreSealed(runner, spec, result, tasks)
+  const scores = await scoreSealed(runner, spec, pair, tasks)
   let retries: RetryBaseline | undefined
-  if (improved && spec.retryBaseline) {
+  if (hasImproved() && spec.retryBaseline) {
     emit({ type: 'resampling' })
     retries = await scoreRetries(runner, spec, { tasks, before: scores.before, searchRollouts })
   }
   const sealed = { ...scores, available: tasksIn(suite, 'test').length, looks, retries }
   return { record: save({ ended, sealed }), result }
 }
-
-export { idOf as campaignIdOf }

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { oneLine } from '../kernel/text.js'
-import { ask, type Helper, originOf } from './ask.js'
+import { ask, type Helper, type HelperReply, originOf, type Question } from './ask.js'
 
-export type Filled<Value> = { origin: string } & (
+export type Filled<Value> = { origin: string; reply: HelperReply } & (
   | { value: Value; problem?: undefined }
   | { value?: undefined; problem: string }
 )
@@ -46,14 +46,21 @@ export async function askForm<Value>(
   prompt: string,
   form: z.ZodType<Value>,
   seed: number,
+  more: Pick<Question, 'fleeting'> = {},
 ): Promise<Filled<Value>> {
-  const reply = await ask(helper, { prompt, seed, replySchema: schemaOf(form), shortReplyTokens: SHORT_REPLY_TOKENS })
+  const reply = await ask(helper, {
+    prompt,
+    seed,
+    replySchema: schemaOf(form),
+    shortReplyTokens: SHORT_REPLY_TOKENS,
+    ...more,
+  })
   const origin = originOf(helper, reply)
   const object = objectIn(reply.answer)
   if (object === undefined)
-    return { origin, problem: `the reply ${reply.whole ? 'holds no JSON object' : 'was cut off'}` }
+    return { origin, reply, problem: `the reply ${reply.whole ? 'holds no JSON object' : 'was cut off'}` }
   const { data, error } = form.safeParse(object)
   return error
-    ? { origin, problem: `the reply does not fit its form: ${oneLine(z.prettifyError(error), 200)}` }
-    : { origin, value: data as Value }
+    ? { origin, reply, problem: `the reply does not fit its form: ${oneLine(z.prettifyError(error), 200)}` }
+    : { origin, reply, value: data as Value }
 }

@@ -3,9 +3,10 @@ import { appendFileSync, closeSync, mkdirSync, openSync, renameSync } from 'node
 import { join } from 'node:path'
 import type { Evaluation } from '../eval/evaluate.js'
 import type { Split } from '../eval/suite/schema.js'
-import type { Trial } from '../eval/trial.js'
+import type { JudgeStamp, Trial } from '../eval/trial.js'
 import { PawlError } from '../kernel/errors.js'
 import { checkVersion, readJournal } from '../kernel/journal.js'
+import { isCurrent } from './judges/epochs.js'
 import type { Cluster } from './mine/clusters.js'
 
 const JOB_VERSION = 1
@@ -24,6 +25,7 @@ export interface JobHeader {
   suite: string
   /** The outside agent that is measured, if it is not Pawl's own. */
   agent?: string
+  judge?: JudgeStamp
   /** An eval's columns, or a campaign's start. */
   subjects: { harness: string; hash: string; model: string }[]
   /** An eval's rows. */
@@ -96,11 +98,17 @@ export class JobWriter {
   }
 }
 
-export function readJobLog(path: string): JobLog {
+const DROPPED: JobEntry = {
+  type: 'end',
+  data: { status: 'failed', error: 'Its scores were dropped when the judge changed. Its command measures again.' },
+}
+
+export function readJobLog(home: string, id: string): JobLog {
+  const path = jobPath(home, id)
   const [header, ...entries] = readJournal(path) as [JobHeader | undefined, ...JobEntry[]]
   if (header?.format !== 'pawl-job') throw new PawlError('input', `${path}:1: this is not a job's header.`)
   checkVersion(header.version, JOB_VERSION, path)
-  return { header, entries }
+  return { header, entries: header.judge && !isCurrent(home, header.judge) ? [DROPPED] : entries }
 }
 
 /** The data of the entries of one type, in order. */

@@ -1,6 +1,15 @@
+import type { JudgeStamp } from '../eval/trial.js'
+import type { Model } from '../models/model.js'
 import type { Edit } from './edit/edit.js'
 import type { Effect } from './edit/effect.js'
 import type { Decision } from './gate/gate.js'
+
+/** The deepest thing that a candidate changes: the weights, the harness, the proposer or the judge. */
+export type Level = 'L1' | 'L2' | 'L3' | 'L4'
+
+export type ModelName = Pick<Model, 'id' | 'origin' | 'contextWindow'>
+
+export const nameOf = ({ id, origin, contextWindow }: Model): ModelName => ({ id, origin, contextWindow })
 
 export type Fate =
   /** The gate proved it, alone or in a bundle. */
@@ -27,7 +36,7 @@ export interface Versions {
   proposer: { id: string; origin: string; harnesses: Record<string, string> }
   selector: string
   /** `tasks` is a hash of the suite. */
-  evaluator: { gate: string; verifier: number; tasks: string; sandbox: string }
+  evaluator: { gate: string; verifier: number; tasks: string; sandbox: string; judge?: JudgeStamp }
 }
 
 /** A judge's view of a candidate's results against the incumbent's, from -1 to 1. */
@@ -43,10 +52,15 @@ export interface Candidate {
   /** From 1. */
   number: number
   round: number
+  /** In a co-evolution, each cycle counts its rounds from 1. */
+  cycle?: number
+  level: Level
   method: string
   parent: string
   /** Absent when the edit gave no harness. */
   hash?: string
+  /** The model that it puts in the place of the incumbent's. */
+  model?: ModelName
   edit: Edit
   diff: string
   /** The failed trials of its targets. */
@@ -58,6 +72,8 @@ export interface Candidate {
   /** A cheap look at held-in tasks, which proves nothing. */
   screen?: Decision
   decision?: Decision
+  /** Whether it had a decision, before that was dropped with its judge. */
+  gated?: boolean
   preference?: Preference
   effect?: Effect
   versions: Versions

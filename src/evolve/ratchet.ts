@@ -2,16 +2,16 @@ import type { TrialRunner } from '../eval/runner.js'
 import type { Task } from '../eval/suite/suite.js'
 import { diffHarnesses } from '../harness/diff.js'
 import type { Harness } from '../harness/harness.js'
+import type { Model } from '../models/model.js'
 import type { Helper, Role } from './ask.js'
-import { admit, type Bounds, CLASH, sizeOf } from './edit/bounds.js'
+import { admit, type Bounds, boundsFor, CLASH } from './edit/bounds.js'
 import { type Edit, fingerprintOf } from './edit/edit.js'
 import { effectOf } from './edit/effect.js'
-import { LeakScreen } from './edit/leaks.js'
 import { judge } from './gate/judge.js'
-import { type Candidate, FATES, type Fate } from './lineage.js'
+import { type Candidate, FATES, type Fate, nameOf } from './lineage.js'
 import { Scorebook } from './mine/scorebook.js'
 import type { Proposer } from './propose/proposer.js'
-import { type CampaignSpec, versionsOf } from './spec.js'
+import { type CampaignSpec, type Challenger, versionsOf } from './spec.js'
 
 export interface Proposal {
   round: number
@@ -25,33 +25,37 @@ export interface Proposal {
 export interface Entry extends Proposal {
   record: Candidate
   harness: Harness
+  /** If it brings other weights. */
+  model?: Model
 }
 
 export type RatchetEvent =
   | { type: 'testing'; candidate: Candidate; by: 'screen' | 'gate' | 'removal' | 'judge' }
   | { type: 'judged'; candidate: Candidate }
 
-const MAX_GROWTH = 32_000
-
 /** The state of a search, and the moves that a selector makes on it. The incumbent moves only forward. */
 export class Ratchet {
   /** The incumbent, then the harness after each edit that is carried. */
   line: Harness[]
   readonly candidates: Candidate[] = []
-  readonly book: Scorebook
+  book: Scorebook
   readonly bounds: Bounds
+  /** Of a co-evolution. */
+  cycle?: number
+  /** What the selector knew at the start, as a hash. It is a part of the selector's version. */
+  priors?: string
   private readonly tried = new Set<string>()
 
   constructor(
     readonly runner: TrialRunner,
-    readonly spec: CampaignSpec,
+    /** Its `model` is the incumbent's. */
+    public spec: CampaignSpec,
     readonly mined: Task[],
     readonly emit: (event: RatchetEvent) => void,
   ) {
-    const { start, model, locked, maxGrowth = Math.min(MAX_GROWTH, 2 * model.contextWindow) } = spec
-    this.line = [start]
+    this.line = [spec.start]
     this.book = new Scorebook(spec)
-    this.bounds = { locked, maxSize: sizeOf(start) + maxGrowth, leaks: new LeakScreen(runner.options.suite, mined) }
+    this.bounds = boundsFor(runner.options.suite, mined, spec)
   }
 
   get incumbent(): Harness {
@@ -64,6 +68,22 @@ export class Ratchet {
 
   helper(role: Role): Helper {
     return { runner: this.runner, harness: this.spec.helpers[role], model: this.spec.proposer }
+  }
+
+  /** Begins anew from the incumbent. Scores are forgotten, since other weights fail elsewhere. */
+  restart(changes: Partial<Pick<CampaignSpec, 'model' | 'seed'>>): void {
+    this.line = [this.incumbent]
+    this.spec = { ...this.spec, ...changes, start: this.incumbent }
+    this.book = new Scorebook(this.spec)
+    this.tried.clear()
+  }
+
+  /** Gates a candidate that no proposer wrote, and that the bounds on edits do not hold. */
+  challenge({ method, level, edit, harness = this.incumbent, model }: Challenger, seed: number): Promise<Fate> {
+    const proposal = { round: 1, proposer: { name: method, roles: [] }, edit, written: this.incumbent }
+    const record = this.record(proposal, this.incumbent, harness)
+    Object.assign(record, { level: level ?? record.level, model: model && nameOf(model) })
+    return this.prove({ ...proposal, record, harness, model }, seed)
   }
 
   /** Puts an edit on top of the head. One that may not run is logged as invalid, and gives nothing. */
@@ -89,6 +109,8 @@ export class Ratchet {
     const record: Candidate = {
       number: this.candidates.length + 1,
       round,
+      cycle: this.cycle,
+      level: this.spec.level ?? 'L2',
       method: proposer.name,
       parent: parent.hash,
       hash: harness?.hash,
@@ -97,7 +119,7 @@ export class Ratchet {
       evidence: trials.map(({ trial: { task, session } }) => ({ task, session })),
       outcome: 'unproven',
       reason: 'the campaign ended before it was judged',
-      versions: versionsOf(this.runner, this.spec, proposer.roles),
+      versions: versionsOf(this.runner, this.spec, proposer.roles, this.priors),
       spent: budget.rollouts,
     }
     this.candidates.push(record)
@@ -118,17 +140,21 @@ export class Ratchet {
   /** Puts a candidate before the gate, and makes it the incumbent if it is promoted. */
   async prove(entry: Entry, seed: number): Promise<Fate> {
     const { runner, spec, incumbent, book } = this
-    const { record, harness: candidate, edit } = entry
-    const { targets, sifted } = edit
+    const { record, harness: candidate, edit, model: candidateModel } = entry
+    const { targets, sifted, trained } = edit
     this.emit({ type: 'testing', candidate: record, by: 'gate' })
     // The gate probes known failures first, and would give up on an edit that was never aimed at them.
     const known = book.scores([incumbent], targets.length > 0 ? this.mined : [])
-    const contest = { ...spec, seed, gate: spec.gate.decide, incumbent, candidate, targets, sifted, known }
+    const arms = { incumbent, candidate, candidateModel }
+    const contest = { ...spec, ...arms, seed, gate: spec.gate.decide, targets, sifted, trained, known }
     // Only the candidate's trials are learnt from: the incumbent's are shared with its next challengers.
-    const { verdict, gain, interval, rollouts, reason } = await judge(runner, contest, (one) => book.add([one]))
+    const { verdict, gain, interval, rollouts, reason } = await judge(runner, contest, (one) => {
+      if (!candidateModel) book.add([one])
+    })
     record.decision = { verdict, gain, interval, rollouts, reason }
-    if (!record.parts) this.observe(entry)
+    if (!record.parts && !candidateModel) this.observe(entry)
     if (verdict === 'promote') this.line = [candidate]
+    if (verdict === 'promote' && candidateModel) this.restart({ model: candidateModel })
     this.settle(record, FATES[verdict], reason)
     return record.outcome
   }

@@ -1,12 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentIdentity } from '../eval/outside/subject.js'
-import type { Trial } from '../eval/trial.js'
+import type { JudgeStamp, Trial } from '../eval/trial.js'
 import { PawlError } from '../kernel/errors.js'
 import { writeWhole } from '../kernel/files.js'
 import { checkVersion } from '../kernel/journal.js'
 import type { Usage } from '../session/messages.js'
-import type { Candidate } from './lineage.js'
+import { isCurrent } from './judges/epochs.js'
+import type { Candidate, Level, ModelName } from './lineage.js'
 import type { RetryBaseline, SealedScores } from './sealed.js'
 
 export const CAMPAIGN_VERSION = 1
@@ -18,20 +19,32 @@ export interface CampaignRecord {
   /** When it was last written. */
   savedAt: string
   suite: string
+  /** What its harnesses are, if not an agent's. */
+  level?: Level
+  /** Of a co-evolution. */
+  schedule?: string
+  /** The judge of its rubrics. */
+  judge?: JudgeStamp
+  /** Set once that judge has been replaced. The record then holds no score. */
+  dropped?: { remeasuredIn?: string }
+  /** The campaign whose candidates it measured again. */
+  remeasures?: string
   /** The outside agent that was measured, if it was not Pawl's own. */
   agent?: AgentIdentity
   model: string
   proposer: string
-  sandbox: Trial['sandbox']
+  sandbox: Trial['sandbox'] | 'any'
   gate: string
   selector: string
   /** What decided between the candidates. */
-  basis: 'verifier' | 'model preference'
+  basis: 'verifier' | 'model preference' | 'live sessions'
   methods: string[]
   seed: number
   start: { name: string; hash: string }
   /** The incumbent's hash. */
   result: string
+  /** The incumbent's model, if that is no longer `model`. */
+  resultModel?: ModelName
   improved: boolean
   diff: string
   candidates: Candidate[]
@@ -58,7 +71,20 @@ export function saveRecord(home: string, record: CampaignRecord): void {
   writeWhole(pathOf(home, record.id), `${JSON.stringify(record, null, 2)}\n`)
 }
 
-function readRecord(path: string): CampaignRecord {
+/** What is left of a campaign once its judge is gone: the candidates, and which of them reached the gate. */
+function withoutScores({ sealed: _sealed, resultModel: _model, ...record }: CampaignRecord): CampaignRecord {
+  const candidates = record.candidates.map((candidate): Candidate => {
+    const { screen: _screen, effect: _effect, decision, ...rest } = candidate
+    if (candidate.outcome === 'invalid') return candidate
+    const gated = decision !== undefined
+    return { ...rest, outcome: 'unproven', reason: 'its scores were dropped when the judge changed', gated }
+  })
+  return { ...record, candidates, result: record.start.hash, improved: false, diff: '', dropped: {} }
+}
+
+/** The judge is checked here, so that even a campaign which outlasts its epoch shows no stale score. */
+function readRecord(home: string, id: string): CampaignRecord {
+  const path = pathOf(home, id)
   let record: CampaignRecord
   try {
     record = JSON.parse(readFileSync(path, 'utf8'))
@@ -66,7 +92,8 @@ function readRecord(path: string): CampaignRecord {
     throw new PawlError('input', `${path} is damaged. Delete it, and its campaign's command writes it again.`)
   }
   checkVersion(record?.version, CAMPAIGN_VERSION, path)
-  return record
+  for (const candidate of record.candidates) candidate.level ??= 'L2'
+  return record.judge && !record.dropped && !isCurrent(home, record.judge) ? withoutScores(record) : record
 }
 
 /** The campaigns whose id starts so, newest first. */
@@ -74,6 +101,6 @@ export function listRecords(home: string, prefix = ''): CampaignRecord[] {
   const root = campaignFolder(home, '')
   return (existsSync(root) ? readdirSync(root) : [])
     .filter((id) => id.startsWith(prefix) && existsSync(pathOf(home, id)))
-    .map((id) => readRecord(pathOf(home, id)))
+    .map((id) => readRecord(home, id))
     .sort((a, b) => b.savedAt.localeCompare(a.savedAt))
 }

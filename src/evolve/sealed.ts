@@ -1,10 +1,9 @@
-import { repeated, runBatch } from '../eval/evaluate.js'
+import { repeated, runBatch, type Subject } from '../eval/evaluate.js'
 import { type Difference, difference, type Tally, tally } from '../eval/results.js'
 import type { Outcome, TrialRunner, TrialSpec } from '../eval/runner.js'
 import { mean } from '../eval/statistics.js'
 import { type Task, unseenKinds } from '../eval/suite/suite.js'
 import { passed } from '../eval/trial.js'
-import type { Harness } from '../harness/harness.js'
 import type { CampaignSpec } from './spec.js'
 
 export interface Comparison {
@@ -16,6 +15,8 @@ export interface Comparison {
 export interface SealedScores extends Comparison {
   /** The same two, apart: on kinds that the search saw, and on kinds that occur only in the sealed split. */
   byKind?: { seen: Comparison; unseen: Comparison }
+  /** Where both the harness and the weights could change: each of the two alone, against the start. */
+  apart?: { harness: Comparison; weights: Comparison }
   /** Why some trials were not run. */
   stopped?: string
 }
@@ -34,27 +35,46 @@ export interface RetryBaseline {
 
 const RETRY_TEMPERATURE = 0.7
 
+const isSame = (a: Subject, b: Subject): boolean => a.harness === b.harness && a.model === b.model
+
+/** The start, the result if it differs and, after training, each half of the result by itself. */
+export function sealedSubjects({ start: harness, model, training }: CampaignSpec, result: Subject): Subject[] {
+  const halves = training
+    ? [
+        { harness: result.harness, model },
+        { harness, model: result.model },
+      ]
+    : []
+  const all = [{ harness, model }, result, ...halves]
+  return all.filter((subject, index) => all.findIndex((other) => isSame(subject, other)) === index)
+}
+
 /** Scores start and result on fresh trials. Nothing that is learnt here goes back into the search. */
 export async function scoreSealed(
   runner: TrialRunner,
   spec: CampaignSpec,
-  result: Harness,
+  result: Subject,
   tasks: Task[],
 ): Promise<SealedScores> {
-  const { start, model, seed, repeats } = spec
-  const starts = repeated({ harness: start, model }, tasks, `sealed/${seed}`, repeats)
-  // In pairs, so that a budget which runs out leaves tasks that both have run.
-  const pairs = starts.flatMap((trial) => (result === start ? [trial] : [trial, { ...trial, harness: result }]))
-  const { outcomes, stopped } = await runBatch(runner, pairs)
-  const of = (harness: Harness): Outcome[] => outcomes.filter((outcome) => outcome.spec.harness === harness)
-  const compare = (chosen: Task[]): Comparison => {
-    const [before, after] = [tally(chosen, of(start)), tally(chosen, of(result))]
+  const start = { harness: spec.start, model: spec.model }
+  const starts = repeated(start, tasks, `sealed/${spec.seed}`, spec.repeats)
+  const subjects = sealedSubjects(spec, result)
+  // A task at a time, so that a budget which runs out leaves tasks that all have run.
+  const specs = starts.flatMap((trial) => subjects.map((subject) => ({ ...trial, ...subject })))
+  const { outcomes, stopped } = await runBatch(runner, specs)
+  const of = (subject: Subject): Outcome[] => outcomes.filter((outcome) => isSame(outcome.spec, subject))
+  const compare = (chosen: Task[], subject = result): Comparison => {
+    const [before, after] = [tally(chosen, of(start)), tally(chosen, of(subject))]
     return { before, after, difference: difference(before.tasks, after.tasks) }
   }
-  const apart = unseenKinds(runner.options.suite)
-  const [seen, unseen] = [tasks.filter(({ id }) => !apart.has(id)), tasks.filter(({ id }) => apart.has(id))]
+  const novel = unseenKinds(runner.options.suite)
+  const [seen, unseen] = [tasks.filter(({ id }) => !novel.has(id)), tasks.filter(({ id }) => novel.has(id))]
   const byKind = unseen.length > 0 ? { seen: compare(seen), unseen: compare(unseen) } : undefined
-  return { ...compare(tasks), byKind, stopped: stopped?.message }
+  const apart = spec.training && {
+    harness: compare(tasks, { ...start, harness: result.harness }),
+    weights: compare(tasks, { ...start, model: result.model }),
+  }
+  return { ...compare(tasks), byKind, apart, stopped: stopped?.message }
 }
 
 /** Spreads the search's rollouts over the sealed tasks as retries of the start harness: what plain resampling buys. */

@@ -1,5 +1,6 @@
 import { BudgetSpent } from '../eval/budget.js'
 import { runBatch } from '../eval/evaluate.js'
+import type { TrialRunner } from '../eval/runner.js'
 import type { Harness } from '../harness/harness.js'
 import { seedOf } from '../kernel/hash.js'
 import { sizeOf } from './edit/bounds.js'
@@ -36,6 +37,17 @@ function attemptOf({ number, method, hash, parent, edit, diff, outcome, effect, 
   }
 }
 
+/** The work's result or, when the budget runs out first, the words for that. */
+export async function untilSpent<T>(runner: TrialRunner, work: () => Promise<T>): Promise<T | string> {
+  try {
+    return await work()
+  } catch (error) {
+    if (!(error instanceof BudgetSpent)) throw error
+    await runner.idle()
+    return error.message
+  }
+}
+
 /**
  * The one campaign loop: mine, propose, select. It keeps no state on disk. Trials and helpers' replies are stored and
  * all else follows from the seed, so running it again replays it to where it stopped.
@@ -55,19 +67,10 @@ export class Search {
 
   /** Returns why it ended. */
   async run(): Promise<string> {
-    const ended = await this.untilSpent(() => this.rounds())
-    await this.untilSpent(async () => this.selection.finish?.())
+    const { runner } = this.ratchet
+    const ended = await untilSpent(runner, () => this.rounds())
+    await untilSpent(runner, async () => this.selection.finish?.())
     return ended
-  }
-
-  private async untilSpent<T>(work: () => Promise<T>): Promise<T | string> {
-    try {
-      return await work()
-    } catch (error) {
-      if (!(error instanceof BudgetSpent)) throw error
-      await this.ratchet.runner.idle()
-      return error.message
-    }
   }
 
   private async rounds(): Promise<string> {
@@ -76,11 +79,12 @@ export class Search {
     for (let round = 1; round <= spec.rounds; round++) {
       const lastFruitful = candidates.findLast(({ outcome }) => outcome !== 'invalid')?.round ?? 0
       if (round > lastFruitful + IDLE_ROUNDS) return `${IDLE_ROUNDS} rounds in a row gave nothing to try`
-      for (const proposer of open) {
+      const ranked = this.selection.rank?.(open, round)
+      for (const proposer of ranked ?? open) {
         if (this.selection.spare() < 1) return 'too little of the budget is left'
         const evidence = await this.evidence()
         if (!spec.past && failuresIn(evidence).length === 0) return this.whyNothingFails(evidence)
-        await this.step(proposer, round, evidence)
+        if ((await this.step(proposer, round, evidence)) && ranked) break
       }
     }
     return 'its rounds are done'
@@ -93,12 +97,14 @@ export class Search {
       : 'no held-in task fails'
   }
 
-  private async step(proposer: Proposer, round: number, evidence: Evidence[]): Promise<void> {
+  /** Whether the proposer had something to propose. */
+  private async step(proposer: Proposer, round: number, evidence: Evidence[]): Promise<boolean> {
     this.emit({ type: 'proposing', round, method: proposer.name })
     const brief = this.briefFor(round, evidence)
     const edits = await proposer.propose(brief)
-    if ('skipped' in edits) return this.emit({ type: 'skipped', method: proposer.name, reason: edits.skipped })
-    await this.selection.consider(edits.map((edit) => ({ round, proposer, edit, written: brief.head })))
+    if ('skipped' in edits) this.emit({ type: 'skipped', method: proposer.name, reason: edits.skipped })
+    else await this.selection.consider(edits.map((edit) => ({ round, proposer, edit, written: brief.head })))
+    return Array.isArray(edits)
   }
 
   private briefFor(round: number, evidence: Evidence[]): Brief {
@@ -107,10 +113,11 @@ export class Search {
     return {
       ...spec,
       ...{ head, evidence, book, runner },
-      history: candidates.filter(({ parts }) => !parts).map(attemptOf),
+      history: candidates.filter(({ parts, model }) => !parts && !model).map(attemptOf),
       room: bounds.maxSize - sizeOf(head),
       spare: Math.max(0, this.selection.spare()),
       seed: seedOf(spec.seed, round),
+      promise: (surface) => this.selection.promise?.(surface, round) ?? 0,
       helper: (role) => ratchet.helper(role),
       async clusters() {
         const clusters = await miner.clusters(evidence)

@@ -1,5 +1,5 @@
-import type { BudgetLimits } from '../eval/budget.js'
-import type { TrialRunner } from '../eval/runner.js'
+import { type BudgetLimits, partOf } from '../eval/budget.js'
+import { identityOf, type TrialRunner } from '../eval/runner.js'
 import { type Suite, substanceOf, type Task, tasksIn } from '../eval/suite/suite.js'
 import { VERIFIER_VERSION } from '../eval/verify.js'
 import type { Harness } from '../harness/harness.js'
@@ -7,13 +7,32 @@ import { hashOf, seedOf } from '../kernel/hash.js'
 import { PAWL_VERSION } from '../kernel/version.js'
 import type { Model } from '../models/model.js'
 import type { Role } from './ask.js'
+import type { Edit } from './edit/edit.js'
 import type { Gate } from './gate/gate.js'
-import type { Versions } from './lineage.js'
+import type { Level, Versions } from './lineage.js'
 import type { Method } from './methods.js'
 import type { ProposerOptions } from './propose/proposer.js'
 import type { Selector } from './select/selector.js'
+import type { Training } from './train/coevolve.js'
+
+/** A candidate that is given whole. What it leaves out is the incumbent's. */
+export interface Challenger {
+  method: string
+  level?: Level
+  edit: Edit
+  harness?: Harness
+  model?: Model
+}
 
 export interface CampaignSpec extends ProposerOptions {
+  /** What its harnesses are, if not an agent's: a proposer's or a judge's. */
+  level?: Extract<Level, 'L3' | 'L4'>
+  /** They face the gate in turn, before the first round. */
+  challengers?: Challenger[]
+  /** Makes it a co-evolution of harness and weights. */
+  training?: Training
+  /** The campaign whose candidates it measures again, under a new judge. */
+  remeasures?: string
   start: Harness
   model: Model
   proposer: Model
@@ -57,15 +76,12 @@ export function sampleOf(tasks: Task[], most: number): Task[] {
 export function sharesOf(suite: Suite, limits: BudgetLimits, repeats: number): Shares {
   const rollouts = limits.rollouts ?? Infinity
   const sealed = sampleOf(tasksIn(suite, 'test'), (rollouts * SEALED_SHARE) / (2 * repeats))
-  const part = (limit?: number): number | undefined => limit && limit * (sealed.length > 0 ? 1 - SEALED_SHARE : 1)
   return {
     mined: sampleOf(tasksIn(suite, 'held-in'), Math.max(1, rollouts * MINING_SHARE)),
     sealed,
     search: {
+      ...partOf(limits, sealed.length > 0 ? 1 - SEALED_SHARE : 1),
       rollouts: limits.rollouts && limits.rollouts - 2 * repeats * sealed.length,
-      tokens: part(limits.tokens),
-      cost: part(limits.cost),
-      seconds: part(limits.seconds),
     },
   }
 }
@@ -80,14 +96,40 @@ export function suiteHash(suite: Suite): string {
   return hash
 }
 
-export function versionsOf({ options: { suite }, sandbox }: TrialRunner, spec: CampaignSpec, roles: Role[]): Versions {
+/** The same for the same command, so that a resumed campaign keeps its folder. */
+export function campaignIdOf({ options, executor, sandbox: name }: TrialRunner, spec: CampaignSpec): string {
+  const { suite, budget, grader } = options
+  const { start, model, proposer, helpers, donors, past, methods, selector, gate, challengers, training, ...plain } =
+    spec
+  const harnesses = [start, ...Object.values(helpers), ...donors].map(({ hash }) => hash)
+  const parts = [...methods, selector, gate].map(({ name }) => name)
+  const tasks = [suiteHash(suite), past?.map(substanceOf)]
+  const place = name === 'harbor' ? executor.sandbox : name
+  const sandbox = executor.agent ? [place, executor.agent.hash] : place
+  const rest = {
+    ...plain,
+    judge: grader?.stamp,
+    challengers: challengers?.map((one) => [one.harness?.hash, one.model && identityOf(one.model)]),
+    training: training && { ...training, trainer: training.trainer.command },
+  }
+  const models = [model, proposer].map(identityOf)
+  return hashOf([tasks, sandbox, budget.limits, harnesses, models, parts, rest]).slice(0, 12)
+}
+
+export function versionsOf(
+  { options, sandbox }: TrialRunner,
+  spec: CampaignSpec,
+  roles: Role[],
+  priors?: string,
+): Versions {
+  const { suite, grader } = options
   const { model, proposer, helpers, selector, gate } = spec
   const harnesses = Object.fromEntries(roles.map((role) => [role, helpers[role].hash]))
   return {
     pawl: PAWL_VERSION,
     model: { id: model.id, origin: model.origin },
     proposer: { id: proposer.id, origin: proposer.origin, harnesses },
-    selector: `${selector.name} ${selector.version}`,
-    evaluator: { gate: gate.name, verifier: VERIFIER_VERSION, tasks: suiteHash(suite), sandbox },
+    selector: `${selector.name} ${selector.version}${priors ? `, from payoffs ${priors}` : ''}`,
+    evaluator: { gate: gate.name, verifier: VERIFIER_VERSION, tasks: suiteHash(suite), sandbox, judge: grader?.stamp },
   }
 }

@@ -2,12 +2,12 @@
 import { setFlagsFromString } from 'node:v8'
 import type { Agent } from '../agent/agent.js'
 import type { User } from '../agent/user.js'
-import { PawlError } from '../kernel/errors.js'
+import { messageOf, PawlError } from '../kernel/errors.js'
 import type { Context } from '../kernel/plugin.js'
 import type { Environment, Model, OpenOptions } from '../models/model.js'
 import type { PlanMode } from '../plugins/tools/plan.js'
 import type { SandboxChoice } from '../sandbox/sandboxes.js'
-import { ACCESS, type Access } from '../sandbox/workspace.js'
+import { ACCESS, type Access, type Workspace } from '../sandbox/workspace.js'
 import type { SessionEvent } from '../session/events.js'
 import type { Session } from '../session/session.js'
 import { needsShell } from './choices.js'
@@ -32,6 +32,14 @@ export interface ConversationChoices extends ModelChoice {
   maxTime?: number
 }
 
+/** The channels of `pawl release`. */
+export interface Releases {
+  /** The versions of `@NAME` as they are now. `assign` logs which of them a new session gets. */
+  open(name: string): { harnesses: Harness[]; assign(session: Session): Harness } | undefined
+  /** Runs the check of the session's channel, if there is one, and reports the outcome. */
+  review(session: Session, workspace: Workspace): Promise<void>
+}
+
 /** What the process lends to a conversation. */
 export interface Surroundings {
   host: Context
@@ -39,6 +47,8 @@ export interface Surroundings {
   env: Environment
   loadHarness(name: string): Harness
   openModel(choice: ModelChoice): Promise<Model>
+  /** Loaded only for a session that has a channel. */
+  releases(): Promise<Releases>
   warn(text: string): void
 }
 
@@ -71,7 +81,7 @@ export interface Prepared {
 
 /** Checks the choices and opens the model. No session is made until the function that it returns is called. */
 export async function prepareConversation(
-  { host, home, env, loadHarness, openModel, warn }: Surroundings,
+  { host, home, env, loadHarness, openModel, releases, warn }: Surroundings,
   choices: ConversationChoices,
   folder: string,
 ): Promise<Prepared> {
@@ -85,9 +95,15 @@ export async function prepareConversation(
   const allowed = earlier?.events.findLast((event) => event.type === 'permissions')?.data
   const access = choices.permissions ?? (allowed?.access === 'read-only' ? 'read-only' : 'workspace-write')
   const network = choices.network ?? allowed?.network ?? true
-  const harness = loadHarness(choices.harness ?? lastHarness ?? 'standard')
-  const backend = await host.sandboxes.choose({ requested: choices.sandbox, needsShell: needsShell(harness) })
-  const unconfined = backend.name === 'none' && needsShell(harness)
+  const channel = choices.harness?.startsWith('@') ? (await releases()).open(choices.harness) : undefined
+  // A session keeps its version of a channel, wherever the channel points by now.
+  const kept = channel && lastHarness
+  const named = (!kept && channel?.harnesses[0]) || loadHarness(kept ?? choices.harness ?? lastHarness ?? 'standard')
+  const drawn = kept ? undefined : channel
+  const hasShell = (drawn?.harnesses ?? [named]).some(needsShell)
+  const isReleased = drawn !== undefined || (earlier?.events.some(({ type }) => type === 'release') ?? false)
+  const backend = await host.sandboxes.choose({ requested: choices.sandbox, needsShell: hasShell || isReleased })
+  const unconfined = backend.name === 'none' && hasShell
   if (unconfined && (!network || access === 'read-only' || choices.plan))
     throw new PawlError('input', 'Without a sandbox, a shell cannot be made read-only or kept off the network.')
   const model = await openModel({ ...choices, model: choices.model ?? lastModel })
@@ -104,9 +120,22 @@ export async function prepareConversation(
     opened?.(session)
     session.subscribe(watch)
     session.append({ type: 'permissions', data: { access, network } })
+    const harness = drawn?.assign(session) ?? named
     const mcp = { env, servers: mcpServers, trusted: choices.mcp }
     const scope = await mountAgent(host, { harness, model, workspace, session, limits, user: { ...user, mcp } })
-    const close = (): Promise<void> => scope.close().finally(() => workspace.close())
+    const eventsAtStart = session.events.length
+
+    async function close(): Promise<void> {
+      try {
+        await scope.close()
+        const hasWorked = session.events.slice(eventsAtStart).some(({ type }) => type === 'turn/end')
+        if (!isReleased || !hasWorked) return
+        const review = (await releases()).review(session, workspace)
+        await review.catch((error: unknown) => warn(`the channel's check gave no outcome: ${messageOf(error)}`))
+      } finally {
+        await workspace.close()
+      }
+    }
 
     const planMode: PlanMode | undefined = scope.ctx.get('planMode')
     const mode = (): Mode => (planMode?.on ? 'plan' : workspace.access)
@@ -125,7 +154,7 @@ export async function prepareConversation(
     return { agent: scope.ctx.agent, session, ctx: scope.ctx, mode, setMode, close }
   }
   return {
-    about: `${harness.name} on ${model.id}, sandbox ${backend.name}, ${choices.plan ? 'plan mode' : access}${network ? '' : ', no network'}`,
+    about: `${named.name} on ${model.id}, sandbox ${backend.name}, ${choices.plan ? 'plan mode' : access}${network ? '' : ', no network'}`,
     start,
   }
 }

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { PawlError } from './errors.js'
 import { writeWhole } from './files.js'
 import { checkVersion } from './journal.js'
@@ -23,6 +23,14 @@ export class RecordStore<Value extends object> {
     }
     checkVersion(record?.version, this.version, path)
     return record
+  }
+
+  *all(): Generator<Value> {
+    const names = existsSync(this.folder) ? readdirSync(this.folder, { recursive: true, encoding: 'utf8' }) : []
+    for (const name of names.filter((one) => one.endsWith('.json'))) {
+      const record = this.get(basename(name, '.json'))
+      if (record) yield record
+    }
   }
 
   put(key: string, value: Value): void {

@@ -35,6 +35,8 @@ export interface Model {
   priced: boolean
   /** Runs in this process: one request at a time, can be prefilled, and repeats itself at temperature 0. */
   embedded: boolean
+  /** Its chat template knows no tools, so they are written into the messages. */
+  toolsAsText?: boolean
   /** One attempt. Rejects with a `ModelError`, or with the signal's reason once that is aborted. */
   generate(request: Request, options: GenerateOptions): Promise<Reply>
 }

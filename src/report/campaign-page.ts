@@ -24,7 +24,8 @@ pre { background: #8881; padding: 1rem; overflow-x: auto; font-size: .85rem }
 ins, del { text-decoration: none } ins { background: #3c9d7333 } del { background: #d46a5f33 }
 `)
 
-function sealedSection({ sealed, improved }: CampaignRecord): Markup | undefined {
+function sealedSection(record: CampaignRecord): Markup | undefined {
+  const { sealed, improved } = record
   if (!sealed) return undefined
   const bar = (label: string, tone: string, scores: Tally): ChartRow => {
     return {
@@ -48,7 +49,7 @@ function sealedSection({ sealed, improved }: CampaignRecord): Markup | undefined
       caption: `${percent(score)} (${passed}/${tasks})`,
     })
   }
-  const [header = [], ...body] = sealedRows(sealed, improved)
+  const [header = [], ...body] = sealedRows(sealed, record)
   const flipped = (word: string, ids: string[]): Markup | false =>
     ids.length > 0 && markup`<p>${word} on ${ids.length}: ${listed(ids, 40)}</p>`
   return markup`<h2>Sealed split</h2>

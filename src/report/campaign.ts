@@ -8,29 +8,38 @@ import { duration, lines, paragraphs, passes, percent, points, spending, table }
 type Sealed = NonNullable<CampaignRecord['sealed']>
 
 /** The finding in a sentence that claims no more than the sealed split shows. */
-export function conclusion({ improved, candidates, sealed, basis }: CampaignRecord): string {
+export function conclusion({ improved, candidates, sealed, basis, dropped, ended, level }: CampaignRecord): string {
+  if (dropped) {
+    const next = dropped.remeasuredIn ? `Campaign ${dropped.remeasuredIn} measured` : '"pawl judge remeasure" measures'
+    return `Its judge has been replaced, so its scores are dropped. ${next} its candidates again.`
+  }
+  if (basis === 'live sessions')
+    return ended ? `The canary was ${improved ? 'promoted' : 'rolled back'}: ${ended}.` : 'The canary is running.'
+  const subject = level === 'L3' ? 'proposer' : level === 'L4' ? 'judge' : 'harness'
   if (!improved)
-    return `${candidates.length > 0 ? 'No edit was shown to help' : 'No edit was proposed'}, so the harness is unchanged.`
+    return `${candidates.length > 0 ? 'No edit was shown to help' : 'No edit was proposed'}, so the ${subject} is unchanged.`
   if (!sealed?.difference.tasks)
     return `${basis === 'verifier' ? 'The gate kept' : 'A model preferred'} an edit, but no sealed task measured it.`
   const { gain, interval } = sealed.difference
-  const measured = `On sealed tasks the result scores ${points(gain)} points (95% interval ${interval.map(points).join(' to ')})`
+  const measured = `On sealed ${level === 'L3' ? "problems the result's edits score" : 'tasks the result scores'} ${points(gain)} points (95% interval ${interval.map(points).join(' to ')})`
   if (interval[0] > 0) return `${measured}.`
   return interval[1] < 0 ? `${measured}: it is worse there.` : `${measured}: these tasks alone do not rule out luck.`
 }
 
-export function sealedRows(sealed: Sealed, improved: boolean): string[][] {
-  const cell = (scores: Tally): string => `${passes(scores)} ${percent(scores.score).padStart(6)}`
+export function sealedRows(sealed: Sealed, { improved, level }: CampaignRecord): string[][] {
+  // A proposer's score is a share of probes, and seldom a whole pass.
+  const cell = (scores: Tally): string => `${level === 'L3' ? '' : passes(scores)} ${percent(scores.score).padStart(6)}`
   const row = (name: string, { before, after }: Comparison): string[] => [
     name,
     cell(before),
     ...(improved ? [cell(after)] : []),
   ]
-  const { byKind } = sealed
+  const { byKind, apart } = sealed
   return [
     ['Sealed split', 'start', ...(improved ? ['result'] : [])],
     row('all tasks', sealed),
     ...(byKind ? [row('kinds seen in the search', byKind.seen), row('kinds only in test', byKind.unseen)] : []),
+    ...(apart && improved ? [row('the harness only', apart.harness), row('the weights only', apart.weights)] : []),
   ]
 }
 
@@ -45,7 +54,17 @@ function retriesText({ attempts, equalAttempts, passed, tasks, score }: RetryBas
 }
 
 /** What a reader needs in order to weigh the scores. */
-export function notes({ sealed, improved, spend, ended, basis }: CampaignRecord): string[] {
+export function notes({
+  sealed,
+  improved,
+  spend,
+  ended,
+  basis,
+  judge,
+  resultModel,
+  dropped,
+}: CampaignRecord): string[] {
+  if (dropped || basis === 'live sessions') return []
   const errors = sealed ? sealed.before.errors + (improved ? sealed.after.errors : 0) : 0
   const scored = sealed?.before.tasks.length ?? 0
   const reused = spend.reused > 0 ? ` (${spend.reused} from earlier runs)` : ''
@@ -53,6 +72,8 @@ export function notes({ sealed, improved, spend, ended, basis }: CampaignRecord)
     improved &&
       basis === 'model preference' &&
       "The edits were chosen by model preference: a model's taste in results, which no verifier checked.",
+    resultModel && `The result runs on other weights: --model ${resultModel.id}`,
+    judge && `Rubrics were graded by the judge "${judge.name}", in epoch ${judge.epoch}.`,
     sealed?.retries && retriesText(sealed.retries),
     sealed &&
       scored < sealed.available &&
@@ -67,11 +88,11 @@ export function notes({ sealed, improved, spend, ended, basis }: CampaignRecord)
 }
 
 export function campaignText(record: CampaignRecord): string {
-  const { diff, candidates, sealed, improved } = record
+  const { diff, candidates, sealed } = record
   return paragraphs(
     diff.trimEnd(),
     lines(...candidates.map(candidateText)),
-    sealed && table(sealedRows(sealed, improved)),
+    sealed && table(sealedRows(sealed, record)),
     lines(conclusion(record), ...notes(record)),
   )
 }

@@ -1,8 +1,10 @@
 import type { Edit } from '../evolve/edit/edit.js'
 import { effectText } from '../evolve/edit/effect.js'
-import type { Candidate } from '../evolve/lineage.js'
+import type { Candidate, Level } from '../evolve/lineage.js'
 import { counted } from '../kernel/text.js'
-import { gainWithInterval, lines, listed, paragraphs, table } from './format.js'
+import { gainWithInterval, judgeText, lines, listed, paragraphs, table } from './format.js'
+
+const LEVELS: Record<Level, string> = { L1: 'L1, weights', L2: 'L2, harness', L3: 'L3, proposer', L4: 'L4, judge' }
 
 export function verdictText({ reason, decision, preference }: Candidate): string {
   if (preference) {
@@ -19,10 +21,13 @@ export function auditLines({ audit }: Edit): string[] {
 }
 
 export function candidateText(candidate: Candidate): string {
-  const { number, outcome, method, edit, effect, parts } = candidate
-  const details = [(method === 'examples' || parts) && edit.origin, verdictText(candidate), effectText(effect)]
+  const { number, outcome, method, edit, effect, parts, level, model } = candidate
+  const details = [(method === 'examples' || parts || model) && edit.origin, verdictText(candidate), effectText(effect)]
   const lead = `${String(number).padStart(2)} ${outcome.padEnd(10)}`
-  return lines(`${lead}${method}: ${edit.summary}`, ...details.map((text) => text && ' '.repeat(lead.length) + text))
+  return lines(
+    `${lead}${level === 'L2' ? '' : `${level} `}${method}: ${edit.summary}`,
+    ...details.map((text) => text && ' '.repeat(lead.length) + text),
+  )
 }
 
 /** All that the lineage holds of a candidate. */
@@ -31,7 +36,9 @@ export function candidateDetails(candidate: Candidate): string {
   const { model, proposer, evaluator } = versions
   const helpers = Object.entries(proposer.harnesses).map(([role, known]) => `, ${role} ${known}`)
   const facts = {
+    level: LEVELS[candidate.level],
     harness: hash,
+    'new model': candidate.model && `${candidate.model.id} (${candidate.model.origin})`,
     parent,
     origin: edit.origin,
     verdict: `${outcome}: ${verdictText(candidate)}`,
@@ -45,7 +52,7 @@ export function candidateDetails(candidate: Candidate): string {
     model: `${model.id} (${model.origin})`,
     proposer: `${proposer.id}${helpers.join('')}`,
     selector: versions.selector,
-    evaluator: `gate ${evaluator.gate}, verifier ${evaluator.verifier}, tasks ${evaluator.tasks}, sandbox ${evaluator.sandbox}`,
+    evaluator: `gate ${evaluator.gate}, verifier ${evaluator.verifier}, tasks ${evaluator.tasks}, sandbox ${evaluator.sandbox}${judgeText(evaluator.judge)}`,
     pawl: versions.pawl,
   }
   const rows = Object.entries(facts).flatMap(([name, fact]) => (fact ? [[name, fact]] : []))

@@ -6,6 +6,7 @@ import { tokensOf } from '../session/messages.js'
 import {
   duration,
   gainWithInterval,
+  judgeText,
   lines,
   listed,
   money,
@@ -95,7 +96,7 @@ export function evaluationText(evaluation: Evaluation): string {
   return paragraphs(
     taskTable(evaluation, names),
     lines(
-      `${suite}: ${size}, ${subjectText(models, evaluation.agent)}, sandbox ${results[0]?.sandbox}`,
+      `${suite}: ${size}, ${subjectText(models, evaluation.agent)}, sandbox ${results[0]?.sandbox}${judgeText(evaluation.judge)}`,
       summaryTable(evaluation, names),
     ),
     splitTable(evaluation, names),

@@ -1,5 +1,6 @@
 import type { Counts } from '../eval/results.js'
 import type { Interval } from '../eval/statistics.js'
+import type { JudgeStamp } from '../eval/trial.js'
 import { counted } from '../kernel/text.js'
 import { tokensOf, type Usage } from '../session/messages.js'
 
@@ -42,6 +43,13 @@ export function spending(usage: Usage): string {
 export function listed(names: string[], most = 8): string {
   return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '')
 }
+
+export function leftOutText(counts: Record<string, number>): string {
+  const reasons = Object.entries(counts).map(([reason, count]) => `${count} ${reason}`)
+  return reasons.length > 0 ? `Left out: ${reasons.join('; ')}.` : ''
+}
+
+export const judgeText = (judge?: JudgeStamp): string => (judge ? `, judge ${judge.name} in epoch ${judge.epoch}` : '')
 
 /** Columns lined up with spaces. The first `left` columns are text, and the rest figures. */
 export function table(rows: string[][], left = 1): string {

@@ -1,13 +1,15 @@
 import type { AgentIdentity } from '../eval/outside/subject.js'
+import type { JudgeStamp } from '../eval/trial.js'
 import type { Judgement } from '../evolve/gate/judge.js'
 import { counted } from '../kernel/text.js'
 import type { Usage } from '../session/messages.js'
-import { gainWithInterval, lines, listed, paragraphs, passes, spending, subjectText } from './format.js'
+import { gainWithInterval, judgeText, lines, listed, paragraphs, passes, spending, subjectText } from './format.js'
 import { escapeMarkdown, markup } from './markup.js'
 
 export interface GateReport extends Judgement {
   suite: string
   agent?: AgentIdentity
+  judge?: JudgeStamp
   model: string
   sandbox: string
   gate: string
@@ -30,7 +32,7 @@ function factsOf(report: GateReport): string[] {
   return [
     `${candidate.name} (${candidate.hash}) against ${incumbent.name} (${incumbent.hash})`,
     `Gain: ${gainWithInterval(report)}`,
-    `Evidence: ${counted(report.rollouts, 'rollout')} on ${report.suite}, gate ${report.gate}, ${subjectText(report.model, report.agent)}, sandbox ${report.sandbox}`,
+    `Evidence: ${counted(report.rollouts, 'rollout')} on ${report.suite}, gate ${report.gate}, ${subjectText(report.model, report.agent)}, sandbox ${report.sandbox}${judgeText(report.judge)}`,
     `Spent: ${spending(report.usage)}`,
     ...(tokenRatio === null ? [] : [`The candidate takes ${tokenRatio.toFixed(2)} times the incumbent's tokens`]),
     ...(excluded.length > 0 ? [`No evidence, since they or their group supplied an example: ${listed(excluded)}`] : []),

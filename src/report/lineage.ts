@@ -7,21 +7,30 @@ import { lines, paragraphs, points, table } from './format.js'
 
 export function campaignsText(records: CampaignRecord[]): string {
   if (records.length === 0) return 'No campaign has run yet.'
-  const rows = records.map(({ id, savedAt, suite, methods, model, ended, improved, sealed }) => [
+  const rows = records.map(({ id, savedAt, suite, methods, model, ended, improved, sealed, dropped }) => [
     id,
     savedAt.slice(0, 16).replace('T', ' '),
     suite,
     methods.join(','),
     model,
-    !ended ? 'unfinished' : !improved ? 'unchanged' : sealed ? `${points(sealed.difference.gain)} sealed` : 'changed',
+    dropped
+      ? 'scores dropped'
+      : !ended
+        ? 'unfinished'
+        : !improved
+          ? 'unchanged'
+          : sealed
+            ? `${points(sealed.difference.gain)} sealed`
+            : 'changed',
   ])
   return table([['Campaign', 'Saved (UTC)', 'Suite', 'Methods', 'Model', 'Result'], ...rows], 6)
 }
 
 export function lineageText(record: CampaignRecord): string {
   const { id, suite, start, result, candidates } = record
-  const rows = candidates.map(({ number, hash = '-', parent, outcome, decision, method, edit }) => [
+  const rows = candidates.map(({ number, level, hash = '-', parent, outcome, decision, method, edit }) => [
     String(number),
+    level,
     hash,
     parent,
     outcome,
@@ -30,8 +39,10 @@ export function lineageText(record: CampaignRecord): string {
   ])
   return paragraphs(
     `Campaign ${id} on ${suite}, from ${start.name} (${start.hash}) to ${result}`,
-    rows.length > 0 && table([['#', 'Harness', 'Parent', 'Outcome', 'Gate', 'Edit'], ...rows], 6),
-    record.ended ? conclusion(record) : 'It has not finished. The same command resumes it.',
+    rows.length > 0 && table([['#', 'Level', 'Harness', 'Parent', 'Outcome', 'Gate', 'Edit'], ...rows], 7),
+    record.ended || record.dropped || record.basis === 'live sessions'
+      ? conclusion(record)
+      : 'It has not finished. The same command resumes it.',
   )
 }
 

@@ -70,6 +70,14 @@ export interface EventData {
   approval: { question: string; granted: boolean }
   /** Another agent did the work, so the log cannot say what its model was sent. If `opaque`, not every call shows. */
   'outside/agent': { name: string; version: string; opaque: boolean }
+  /** The session's version of a channel. It names the session, because a fork copies it and was not drawn. */
+  release: {
+    channel: string
+    session: string
+    harness: string
+    check?: string
+    canary?: { id: string; arm: 'incumbent' | 'candidate' }
+  }
   warning: { text: string }
 }
 

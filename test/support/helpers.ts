@@ -11,6 +11,7 @@ const OPENINGS = {
   'skill-reflector': 'You maintain one skill',
   'prompt-rewriter': 'You write the next version',
   'pair-judge': 'You compare two attempts',
+  'rubric-judge': 'against a rubric',
 }
 
 export const roleOf = (body) => Object.keys(OPENINGS).find((role) => systemOf(body).includes(OPENINGS[role]))

@@ -36,7 +36,8 @@ function cellOf({ task, split }: LoggedTrial, trials: LoggedTrial[]): Cell {
 }
 
 function Trials({ view: { job }, candidate: { hash, parent } }: Props): ReactNode {
-  const asking = { on: job.status, enabled: hash !== undefined }
+  // Trials are listed by harness, which does not tell new weights from old.
+  const asking = { on: job.status, enabled: hash !== undefined && hash !== parent }
   const before = useApi('GET /api/jobs/:id/trials', { id: job.id, harness: parent }, asking).data?.trials ?? []
   const after = useApi('GET /api/jobs/:id/trials', { id: job.id, harness: hash }, asking).data?.trials ?? []
   const tasks = [...new Map(after.filter(({ split }) => split !== 'test').map((one) => [one.task, one])).values()]
@@ -86,17 +87,19 @@ function Audit({ view, candidate }: Props): ReactNode {
   )
 }
 
-function Versions({ view, candidate: { hash, parent, versions } }: Props): ReactNode {
+function Versions({ view, candidate: { hash, parent, versions, model: weights } }: Props): ReactNode {
   const { model, proposer, evaluator, selector, pawl } = versions
   const facts = {
     Harness: hash && <span className="mono">{hash}</span>,
     Parent: harnessName(view, parent),
     Model: model.id,
+    'New model': weights?.id,
     Proposer: dotted(proposer.id, ...Object.keys(proposer.harnesses)),
     'Judged by': dotted(
       `gate ${evaluator.gate}`,
       `selector ${selector}`,
       `verifier ${evaluator.verifier}`,
+      evaluator.judge && `judge ${evaluator.judge.name} in epoch ${evaluator.judge.epoch}`,
       `sandbox ${evaluator.sandbox}`,
       `Pawl ${pawl}`,
     ),
@@ -125,7 +128,7 @@ export function CandidateView({ view, number }: { view: CampaignView; number: nu
       title={`Candidate ${number}`}
       back={back}
       badge={<StatusBadge status={outcome} />}
-      about={dotted(`Round ${round}`, `method ${method}`)}
+      about={dotted(candidate.level, `round ${round}`, `method ${method}`)}
     >
       <Text size="lg" fw={500} className="plain">
         {edit.summary}

@@ -24,7 +24,7 @@ function Branches({ view, parents, of }: { view: CampaignView; parents: number[]
   )?.number
   return (
     <ul>
-      {children.map(({ number, outcome, edit, method }) => (
+      {children.map(({ number, outcome, edit, method, level }) => (
         <li key={number}>
           <Link className="row-link" href={candidatePath(job.id, number)}>
             <Group gap="xs" wrap="nowrap">
@@ -35,7 +35,7 @@ function Branches({ view, parents, of }: { view: CampaignView; parents: number[]
               {number === incumbent && <StatusBadge status="" label={record?.ended ? 'result' : 'incumbent'} />}
             </Group>
             <Text size="xs" c="dimmed" mt={2}>
-              {dotted(method, verdicts[number - 1]?.verdict)}
+              {dotted(level !== 'L2' && level, method, verdicts[number - 1]?.verdict)}
             </Text>
           </Link>
           <Branches view={view} parents={parents} of={number} />

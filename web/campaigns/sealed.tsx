@@ -20,7 +20,7 @@ export function Sealed({ view: { job, record } }: { view: CampaignView }): React
     )
   }
   const { sealed, improved, start, result } = record
-  const { before, after, difference, byKind, retries } = sealed
+  const { before, after, difference, byKind, apart, retries } = sealed
   const arms = [
     { name: 'Start', key: 'before' as const, scores: before },
     ...(improved ? [{ name: 'Result', key: 'after' as const, scores: after }] : []),
@@ -34,6 +34,10 @@ export function Sealed({ view: { job, record } }: { view: CampaignView }): React
         : {},
     }),
   )
+  if (apart && improved) {
+    rows.push({ name: 'The harness only', scores: apart.harness.after, more: {} })
+    rows.push({ name: 'The weights only', scores: apart.weights.after, more: {} })
+  }
   if (retries && retries.attempts > 1) {
     const { attempts, score, passed, tasks } = retries
     rows.push({
@@ -44,7 +48,7 @@ export function Sealed({ view: { job, record } }: { view: CampaignView }): React
   }
 
   function linkOf(task: string, column: number): string {
-    if (job.command) return trialsPath(job, task, start.hash, result)
+    if (job.command && !record?.resultModel) return trialsPath(job, task, start.hash, result)
     return `/sessions/${arms[column]?.scores.tasks.find(({ id }) => id === task)?.sessions[0]}`
   }
 

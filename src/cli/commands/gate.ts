@@ -71,6 +71,7 @@ async function run(runtime: Runtime, name: string, flags: Flags): Promise<number
         ...judgement,
         ...{ suite: suite.name, model: model.id, sandbox: runner.sandbox, gate: flags.gate, usage, ms },
         agent: runner.executor.agent,
+        judge: runner.options.grader?.stamp,
         incumbent: { name: incumbent.name, hash: incumbent.hash },
         candidate: { name: candidate.name, hash: candidate.hash },
       }

@@ -4,15 +4,15 @@ import { writeFolder } from '../../harness/folder.js'
 import { folderOf } from '../../harness/harness.js'
 import { paragraphs } from '../../report/format.js'
 import { jsonFlag } from '../flags.js'
-import { checkHarnessOut, EXIT, type Runtime, withRuntime } from '../runtime.js'
+import { checkHarnessOut, EXIT, findHarness, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
 
 interface Flags {
   json?: boolean
 }
 
-async function show({ host }: Runtime, name: string, { json }: Flags): Promise<number> {
-  const harness = host.harnesses.load(name)
+async function show(runtime: Runtime, name: string, { json }: Flags): Promise<number> {
+  const harness = findHarness(runtime, name)
   const files = [...folderOf(harness)].map(
     ([path, bytes]) => [path, bytes.includes(0) ? '(binary)' : bytes.toString()] as const,
   )
@@ -27,8 +27,8 @@ async function show({ host }: Runtime, name: string, { json }: Flags): Promise<n
   return EXIT.success
 }
 
-async function diff({ host }: Runtime, from: string, to: string, { json }: Flags): Promise<number> {
-  const [before, after] = [host.harnesses.load(from), host.harnesses.load(to)]
+async function diff(runtime: Runtime, from: string, to: string, { json }: Flags): Promise<number> {
+  const [before, after] = [findHarness(runtime, from), findHarness(runtime, to)]
   const patch = diffHarnesses(before, after)
   if (json) printJson({ before: before.hash, after: after.hash, diff: patch })
   else print(patch.replace(/\n$/, '') || `Both are ${before.hash}.`)
@@ -36,7 +36,7 @@ async function diff({ host }: Runtime, from: string, to: string, { json }: Flags
 }
 
 async function copy(runtime: Runtime, name: string, folder: string, { json }: Flags): Promise<number> {
-  const harness = runtime.host.harnesses.load(name)
+  const harness = findHarness(runtime, name)
   checkHarnessOut(runtime, folder)
   writeFolder(folder, harness)
   if (json) printJson({ hash: harness.hash, folder })

@@ -1,11 +1,17 @@
+import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
 import { checkSuite, type SuiteCheck } from '../../eval/suite/check.js'
 import { SPLITS } from '../../eval/suite/schema.js'
 import { loadSuite, type Suite, tasksIn } from '../../eval/suite/suite.js'
-import { counted, oneLine } from '../../kernel/text.js'
+import { draftTask } from '../../evolve/release/draft.js'
+import { secretFinder } from '../../evolve/train/secrets.js'
+import { PawlError } from '../../kernel/errors.js'
+import { writeWhole } from '../../kernel/files.js'
+import { counted, oneLine, shellWord } from '../../kernel/text.js'
 import { lines, listed, table } from '../../report/format.js'
 import { type CommonFlags, jsonFlag, sandboxFlag } from '../flags.js'
-import { EXIT, type Runtime, withRuntime } from '../runtime.js'
+import { sessionNamed } from '../releases.js'
+import { checkWritable, EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
 import { chooseStandIn } from '../trials.js'
 
@@ -45,6 +51,21 @@ function show(name: string, { json }: CommonFlags): void {
   else print(lines(table(rows, 3), sizeText(suite)))
 }
 
+async function draft(runtime: Runtime, id: string, { out, json }: { out?: string; json?: boolean }): Promise<number> {
+  if (out !== undefined && existsSync(out)) throw new PawlError('input', `${out} exists. Name a new file.`)
+  checkWritable(out, 'file')
+  const yaml = draftTask(runtime.home, sessionNamed(runtime, id), secretFinder(process.env))
+  if (out !== undefined) writeWhole(out, yaml)
+  if (json) printJson({ out, yaml })
+  else
+    print(
+      out === undefined
+        ? yaml.trimEnd()
+        : `Wrote ${out}. Read it, then try it with: pawl suite check ${shellWord(out)}`,
+    )
+  return EXIT.success
+}
+
 export function addSuite(program: Command): void {
   const suite = program.command('suite').description('look at a suite, without a model')
   sandboxFlag(
@@ -59,5 +80,11 @@ export function addSuite(program: Command): void {
     .description('list the tasks as Pawl reads them, with their splits')
     .argument('<suite>')
     .action(show)
+  suite
+    .command('draft')
+    .description('turn a session that went wrong into a draft of a task')
+    .argument('<session>', 'its id, or "last"')
+    .option('--out <file>', 'a new YAML file (default: stdout)')
+    .action((id: string, flags: { out?: string }) => withRuntime((runtime) => draft(runtime, id, flags)))
   suite.commands.forEach(jsonFlag)
 }

@@ -6,6 +6,7 @@ import { PawlError } from '../../kernel/errors.js'
 import { decodeText } from '../../kernel/files.js'
 import { hashOf } from '../../kernel/hash.js'
 import { isHostsOwn } from '../../sandbox/host/mounts.js'
+import { CANARY } from '../suite/canary.js'
 import type { WrittenTask } from '../suite/schema.js'
 import { hasNetwork, needsOf, parseConfig, type TaskConfig, withDefaults } from './config.js'
 import type { Variables } from './dockerfile.js'
@@ -40,7 +41,6 @@ export interface FolderTask extends WrittenTask {
 
 const MAX_SUITE_BYTES = 2 ** 30
 const MAX_TEXT_BYTES = 2 ** 20
-const CANARY = /canary[ _-]?(?:guid|string)|never appear in training/i
 const CANARY_LINES = /^(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*(?:\n|$))*/i
 
 function textsIn(folder: Packed): string[] {

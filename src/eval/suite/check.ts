@@ -49,7 +49,8 @@ async function taskFindings(place: Place, task: Task, signal: AbortSignal): Prom
     inWorkspace(place, task, (_, site) => use(site), signal)
   const untouched = await afresh((site) => site.grade(''))
   const solved = isProvable(task) ? await afresh((site) => solutionFindings(task, site)) : []
-  if (!passed(untouched)) return solved
+  // A rubric takes a model to check.
+  if (!passed(untouched) || task.expect.rubric) return solved
   return [{ task: task.id, problem: 'passes-untouched', detail: 'an agent that does nothing passes' }, ...solved]
 }
 

@@ -8,10 +8,21 @@ interface Row {
   task: unknown
 }
 
+/** The columns of one kind of table. */
+export interface Layout {
+  columns: readonly string[]
+  needed: string[]
+}
+
 const SEPARATORS = [',', ';', '\t', '|']
 /** Room for a title and notes above the header. */
 const HEADER_WITHIN_LINES = 50
 const TASK_KEYS = [...TASK_COLUMNS, 'files', 'expect', 'solution']
+/** Beside an answer, a column "rubric" is somebody's notes. */
+const TASK_LAYOUTS: Layout[] = [
+  { columns: TASK_COLUMNS, needed: ['prompt', 'answer'] },
+  { columns: [...TASK_COLUMNS, 'rubric'], needed: ['prompt', 'rubric'] },
+]
 
 function asSuite(rows: Row[], file: string): Located {
   return {
@@ -20,20 +31,26 @@ function asSuite(rows: Row[], file: string): Located {
   }
 }
 
-/** The first line that names both needed columns shows the separator too. */
-function findHeader(lines: string[], file: string): { index: number; delimiter: string } {
-  for (const [index, line] of lines.slice(0, HEADER_WITHIN_LINES).entries()) {
-    for (const delimiter of SEPARATORS) {
-      const names = line.split(delimiter).map((cell) => spelledAs(cell.replaceAll('"', ''), TASK_COLUMNS))
-      if (names.includes('prompt') && names.includes('answer')) return { index, delimiter }
-    }
-  }
-  throw new PawlError('input', `${file}: no header row names the columns "prompt" and "answer".`)
+interface Header {
+  index: number
+  delimiter: string
+  layout: Layout
 }
 
-function csvRecords(text: string, file: string): { line: number; cells: string[] }[] {
-  const lines = text.split(/\r*\n|\r/)
-  const { index, delimiter } = findHeader(lines, file)
+/** The first line that names all the needed columns shows the separator too. */
+function findHeader(lines: string[], file: string, layouts: Layout[]): Header {
+  for (const [index, line] of lines.slice(0, HEADER_WITHIN_LINES).entries()) {
+    for (const delimiter of SEPARATORS) {
+      const cells = line.replaceAll('"', '').split(delimiter)
+      const layout = layouts.find(({ needed }) => needed.every((name) => cells.some((cell) => spelledAs(cell, [name]))))
+      if (layout) return { index, delimiter, layout }
+    }
+  }
+  const needed = new Intl.ListFormat('en-GB').format(layouts[0]?.needed.map((name) => `"${name}"`) ?? [])
+  throw new PawlError('input', `${file}: no header row names the columns ${needed}.`)
+}
+
+function csvRecords(lines: string[], file: string, { index, delimiter }: Header): { line: number; cells: string[] }[] {
   const records: { line: number; cells: string[] }[] = []
   let line = index + 1
   try {
@@ -59,9 +76,11 @@ function csvRecords(text: string, file: string): { line: number; cells: string[]
 }
 
 /** Columns that mean nothing to Pawl are left alone. */
-export function parseCsv(text: string, file: string): Located {
-  const [header, ...records] = csvRecords(text, file)
-  const columns = header?.cells.map((cell) => spelledAs(cell, TASK_COLUMNS)) ?? []
+export function parseCsv(text: string, file: string, layouts = TASK_LAYOUTS): Located {
+  const lines = text.split(/\r*\n|\r/)
+  const found = findHeader(lines, file, layouts)
+  const [header, ...records] = csvRecords(lines, file, found)
+  const columns = header?.cells.map((cell) => spelledAs(cell, found.layout.columns)) ?? []
   const twice = columns.find((name, index) => name && columns.indexOf(name) !== index)
   if (twice) throw new PawlError('input', `${file}:${header?.line}: two columns are called "${twice}". Keep one.`)
   const repeatsHeader = (cells: string[]): boolean => cells.join() === header?.cells.join()
@@ -83,7 +102,7 @@ export function parseCsv(text: string, file: string): Located {
 }
 
 /** Keys that mean nothing to Pawl are left alone, as columns are. */
-export function parseJsonLines(text: string, file: string): Located {
+export function parseJsonLines(text: string, file: string, keys: readonly string[] = TASK_KEYS): Located {
   if (text.trimStart().startsWith('['))
     throw new PawlError(
       'input',
@@ -98,7 +117,7 @@ export function parseJsonLines(text: string, file: string): Located {
       return [
         {
           line: index + 1,
-          task: Object.fromEntries(Object.entries(value).filter(([key]) => spelledAs(key, TASK_KEYS))),
+          task: Object.fromEntries(Object.entries(value).filter(([key]) => spelledAs(key, keys))),
         },
       ]
     } catch (error) {

@@ -16,7 +16,7 @@ function isMap(value: unknown): value is Record<string, unknown> {
 }
 
 /** A map with just these keys, however they are spelt. */
-function keyed<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+export function keyed<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const respell = (value: unknown): unknown => {
     if (!isMap(value)) return value
     // A second spelling of a key keeps its own, and so is refused instead of overwriting the first.
@@ -30,19 +30,22 @@ function keyed<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.
   return z.preprocess(respell, z.strictObject(shape))
 }
 
-function oneOf<const Name extends string>(names: readonly [Name, ...Name[]]): z.ZodType<Name> {
+export function oneOf<const Name extends string>(names: readonly [Name, ...Name[]]): z.ZodType<Name> {
   const choice = z.enum(names, { error: ({ input }) => `is "${input}", and should be one of: ${names.join(', ')}` })
   return z.preprocess((typed) => spelledAs(String(typed), names) ?? typed, choice)
 }
 
 /** An empty cell or a bare `key:` means that the value was left out. */
-function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
+export function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
   return z.preprocess((value) => (value === '' || value === null ? undefined : value), schema.optional()).optional()
 }
 
-const text = z.preprocess((value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value), z.string())
-const filled = text.refine((value) => value.trim() !== '', 'is empty')
-const label = filled.transform((value) => value.trim())
+export const text = z.preprocess(
+  (value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value),
+  z.string(),
+)
+export const filled = text.refine((value) => value.trim() !== '', 'is empty')
+export const label = filled.transform((value) => value.trim())
 const flag = text.pipe(z.stringbool({ truthy: ['true', 'yes', 'y', '1', 'x'], error: 'should be true or false' }))
 const number = filled.transform(Number).refine(Number.isFinite, 'should be a number, with a point for decimals')
 
@@ -89,6 +92,7 @@ const expectation = keyed({
   absent: optional(listOf(path)),
   answer: optional(answer),
   command: optional(filled),
+  rubric: optional(filled),
 })
 
 export const TASK_COLUMNS = ['id', 'prompt', 'answer', 'split', 'group', 'kind', 'must-pass'] as const
@@ -116,15 +120,17 @@ export const taskSchema = keyed({
   files: optional(files),
   expect: optional(expectation),
   answer: optional(answer),
+  rubric: optional(filled),
   solution: optional(filled),
   ...PLACEMENT,
 })
   .refine((task) => !(task.answer && task.expect?.answer), 'Give "answer" once: it is also under "expect"')
-  .transform(({ answer, expect, files = {}, 'must-pass': mustPass = false, ...task }) => ({
+  .refine((task) => !(task.rubric && task.expect?.rubric), 'Give "rubric" once: it is also under "expect"')
+  .transform(({ answer, rubric, expect, files = {}, 'must-pass': mustPass = false, ...task }) => ({
     ...task,
     files,
     mustPass,
-    expect: { ...expect, ...(answer && { answer }) },
+    expect: { ...expect, ...(answer && { answer }), ...(rubric && { rubric }) },
   }))
   .refine(({ expect }) => hasAny(expect), 'This task checks nothing. Give it an "answer" or something to "expect"')
 
@@ -134,6 +140,7 @@ export const suiteSchema = keyed({
   description: optional(text),
   sandbox: optional(oneOf(['auto', 'bubblewrap', 'virtual'])),
   network: optional(flag),
+  judge: optional(label),
   tasks: z.array(taskSchema).min(1, 'is empty'),
 })
 

@@ -6,6 +6,7 @@ import { hashOf, seedOf } from '../../kernel/hash.js'
 import { type KeyPath, validate } from '../../kernel/validate.js'
 import { type Located, parseYaml } from '../../kernel/yaml.js'
 import { type FolderTask, readTasks } from '../harbor/task.js'
+import { withCanaries } from './canary.js'
 import { parseCsv, parseJsonLines } from './rows.js'
 import { type Split, suiteSchema } from './schema.js'
 
@@ -19,10 +20,12 @@ export interface Suite {
   /** The back end that `auto` takes. */
   sandbox?: 'bubblewrap' | 'virtual'
   network: boolean
+  /** The name of the judge that grades its rubrics. */
+  judge?: string
   tasks: Task[]
 }
 
-const MAX_BYTES = 64 * 2 ** 20
+export const MAX_BYTES = 64 * 2 ** 20
 const MAX_TASKS = 100_000
 
 const literalYaml = (text: string, file: string): Located => parseYaml(text, file, { literal: true })
@@ -42,7 +45,8 @@ function splitByHash(name: string): Split {
   return tenth < 4 ? 'held-in' : tenth < 7 ? 'held-out' : 'test'
 }
 
-function identify(written: FolderTask[], place: (path: KeyPath) => string): Task[] {
+/** Gives each task its id and its split. */
+export function identify(written: FolderTask[], place: (path: KeyPath) => string): Task[] {
   const groupSplits = new Map(
     written.filter((task) => task.group && task.split).map((task) => [task.group, task.split]),
   )
@@ -83,7 +87,8 @@ export function loadSuite(name: string): Suite {
   }
   const read = READERS[extname(file).toLowerCase()]
   if (!read) throw new PawlError('input', `${file}: a suite's name should end in ${Object.keys(READERS).join(', ')}.`)
-  const { data, place } = read(decodeText(readUserFile(file, MAX_BYTES), file), file)
+  const text = decodeText(readUserFile(file, MAX_BYTES), file)
+  const { data, place } = read(text, file)
   const { tasks } = data as { tasks?: unknown }
   if (Array.isArray(tasks) && tasks.length > MAX_TASKS) {
     throw new PawlError('input', `${file} has ${tasks.length} tasks, and the limit is ${MAX_TASKS}.`)
@@ -94,7 +99,8 @@ export function loadSuite(name: string): Suite {
     path: realpathSync(file),
     sandbox: written.sandbox === 'auto' ? undefined : written.sandbox,
     network: written.network ?? false,
-    tasks: identify(written.tasks, place),
+    judge: written.judge,
+    tasks: identify(withCanaries(written.tasks, text), place),
   }
 }
 

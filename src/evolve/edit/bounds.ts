@@ -1,10 +1,12 @@
 import { sum } from '../../eval/statistics.js'
+import type { Suite, Task } from '../../eval/suite/suite.js'
 import { checkChoices } from '../../harness/choices.js'
 import { type Harness, ISOLATED_FILE } from '../../harness/harness.js'
 import { PawlError } from '../../kernel/errors.js'
 import { checkIsolated } from '../../plugins/dynamic/guest.js'
+import type { CampaignSpec } from '../spec.js'
 import { applyChanges, type Edit } from './edit.js'
-import type { LeakScreen } from './leaks.js'
+import { LeakScreen } from './leaks.js'
 import { lockedPart, type Surface } from './surfaces.js'
 
 export interface Bounds {
@@ -22,6 +24,13 @@ export const CLASH = 'it clashes with an edit that came before it'
 /** The bytes of its files and settings. */
 export function sizeOf({ files, config }: Harness): number {
   return sum([...files.values()].map(({ length }) => length)) + JSON.stringify(config).length
+}
+
+const MAX_GROWTH = 32_000
+
+export function boundsFor(suite: Suite, mined: Task[], spec: CampaignSpec): Bounds {
+  const { start, model, locked, maxGrowth = Math.min(MAX_GROWTH, 2 * model.contextWindow) } = spec
+  return { locked, maxSize: sizeOf(start) + maxGrowth, leaks: new LeakScreen(suite, mined) }
 }
 
 async function problemOf(base: Harness, harness: Harness, edit: Edit, bounds: Bounds): Promise<string | undefined> {

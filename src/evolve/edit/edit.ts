@@ -41,6 +41,8 @@ export interface Edit extends Changes {
   targets: string[]
   /** Held-in tasks that were searched for it, and are skewed by that. The gate judges by others if it can. */
   sifted?: string[]
+  /** Tasks that its weights were trained on. Neither they nor their groups are evidence. */
+  trained?: string[]
   /** Where it came from: which model and session, and whether the tasks' own answers were read. */
   origin: string
   audit?: Audit

@@ -11,9 +11,13 @@ import type { Arm, Decision, Gate, GateInput } from './gate.js'
 export interface Contest extends Record<Arm, Harness>, Pick<GateInput, 'targets' | 'known'> {
   gate: Gate
   model: Model
+  /** The candidate's own, if it has other weights. */
+  candidateModel?: Model
   seed: number
   /** Tasks that were searched for the edit. */
   sifted?: string[]
+  /** Tasks that either model was trained on. */
+  trained?: string[]
   /** The most tokens that the candidate may use a task, as a multiple of the incumbent's. */
   maxTokenRatio?: number
 }
@@ -31,15 +35,15 @@ export interface Judgement extends Decision {
 const ENOUGH_TASKS = 12
 
 /**
- * The tasks that can tell these harnesses apart: not sealed, and not shown to either as an example. What is left of
+ * The tasks that can tell these harnesses apart: not sealed, not trained on, and not shown to either as an example. What is left of
  * the sifted ones is skewed, since every task that could be mended has been taken out.
  */
 export function evidenceTasks(
   suite: Suite,
   harnesses: Harness[],
-  sifted: string[] = [],
+  { sifted = [], trained = [] }: Pick<Contest, 'sifted' | 'trained'> = {},
 ): { usable: Task[]; excluded: Task[] } {
-  const shown = new Set(harnesses.flatMap(({ examples }) => examples.map(({ task }) => task)))
+  const shown = new Set([...trained, ...harnesses.flatMap(({ examples }) => examples.map(({ task }) => task))])
   const groups = new Set(suite.tasks.filter(({ id }) => shown.has(id)).flatMap(({ group }) => group ?? []))
   const isShown = ({ id, group }: Task): boolean => shown.has(id) || (group !== undefined && groups.has(group))
   const open = tasksIn(suite, 'held-in', 'held-out')
@@ -89,7 +93,11 @@ export async function judge(
 ): Promise<Judgement> {
   const { gate, model, seed, incumbent, candidate } = contest
   const { suite, budget, concurrency } = runner.options
-  const { usable, excluded } = evidenceTasks(suite, [incumbent, candidate], contest.sifted)
+  const { usable, excluded } = evidenceTasks(suite, [incumbent, candidate], contest)
+  const subjects = {
+    incumbent: { harness: incumbent, model },
+    candidate: { harness: candidate, model: contest.candidateModel ?? model },
+  }
   const tasks = new Map(suite.tasks.map((task) => [task.id, task]))
   const ids = (chosen: (task: Task) => boolean): string[] =>
     usable
@@ -103,7 +111,7 @@ export async function judge(
     const nth = drawn.get(`${arm}/${id}`) ?? 0
     drawn.set(`${arm}/${id}`, nth + 1)
     // No mining trial has such a name, and the incumbent's nth trial of a task has one name for all its challengers.
-    const spec = { harness: contest[arm], model, task: tasks.get(id) as Task, sample: `gate/${seed}/${arm}/${nth}` }
+    const spec = { ...subjects[arm], task: tasks.get(id) as Task, sample: `gate/${seed}/${arm}/${nth}` }
     const done = await runner.run(spec)
     outcomes[arm].push({ spec, trial: done })
     if (arm === 'candidate') onCandidateTrial?.({ spec, trial: done })
@@ -111,7 +119,7 @@ export async function judge(
   }
 
   // Where repeats are free, the gate's count of trials says little about the cost, and the budget alone stops it.
-  const free = [incumbent, candidate].every((harness) => runner.repeatsItself({ harness, model }))
+  const free = Object.values(subjects).every((subject) => runner.repeatsItself(subject))
   const targets = new Set(contest.targets)
   const input: GateInput = {
     heldIn: ids(({ split }) => split === 'held-in'),
@@ -124,7 +132,8 @@ export async function judge(
     seed,
     trial,
   }
-  let decision: Decision | string = 'every task supplied an example, so none is left to judge by'
+  let decision: Decision | string =
+    `every task ${contest.trained ? 'was trained on or ' : ''}supplied an example, so none is left to judge by`
   try {
     if (usable.length > 0) decision = await guarding(excluded, await gate(input), trial)
   } catch (error) {

@@ -44,7 +44,7 @@ function linesOf(message: Message, width: number): string[] {
 const widthFor = (room: number): number => Math.max(160, Math.floor(room / 8))
 
 /** What the agent did, in about `room` characters. A long trial keeps its start and its end. */
-export function describeWork({ trial, transcript }: Evidence, room: number): string {
+export function describeWork({ trial, transcript }: Pick<Evidence, 'trial' | 'transcript'>, room: number): string {
   const lines = transcript.flatMap((message) => linesOf(message, widthFor(room)))
   let dropped = 0
   for (let length = lines.join('\n').length; length > room && lines.length > 2; dropped++) {

@@ -50,6 +50,8 @@ export interface Brief extends ProposerOptions {
   model: Model
   /** The model that writes edits. It is `model` unless the user gave a stronger one. */
   proposer: Model
+  /** The selector's hope in a surface, from 0 to 1. */
+  promise(surface: Surface): number
   helper(role: Role): Helper
   runner: TrialRunner
   /** Differs from round to round. */

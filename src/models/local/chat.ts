@@ -7,7 +7,7 @@ import { ModelError } from '../model.js'
 
 const TOOLS_PROMPT = readFileSync(packagePath('presets/prompts/local-tools.md'), 'utf8').trim()
 
-type Conversation = Pick<Request, 'system' | 'tools' | 'messages' | 'prefill'>
+export type Conversation = Pick<Request, 'system' | 'tools' | 'messages' | 'prefill'>
 
 const PROBE: Conversation = {
   system: '',
@@ -22,7 +22,7 @@ const PROBE: Conversation = {
 /** Writes a request as the text that a model was trained to continue. */
 export class ChatTemplate {
   private readonly template: Template
-  private readonly knowsTools: boolean
+  readonly knowsTools: boolean
 
   constructor(
     source: string,
@@ -51,19 +51,28 @@ export class ChatTemplate {
     }
   }
 
-  private fill({ system, tools, messages, prefill }: Conversation): string {
+  private fill(request: Conversation): string {
     return this.template.render({
       ...this.markers,
-      messages: [...(system ? [{ role: 'system', content: system }] : []), ...messages.map(templateMessage)],
-      ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
+      ...templateInput(request),
       // A reply that is already begun has no place for thoughts.
-      ...(prefill && { enable_thinking: false }),
+      ...(request.prefill && { enable_thinking: false }),
       add_generation_prompt: true,
     })
   }
 }
 
-function templateMessage(message: Message): Record<string, unknown> {
+type Fields = Record<string, unknown>
+
+/** In the shape that chat templates read. */
+export function templateInput({ system, tools, messages }: Conversation): { messages: Fields[]; tools?: Fields[] } {
+  return {
+    messages: [...(system ? [{ role: 'system', content: system }] : []), ...messages.map(templateMessage)],
+    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
+  }
+}
+
+function templateMessage(message: Message): Fields {
   const { role, content } = message
   if (role === 'user') return { role, content }
   if (role === 'tool') return { role, content, name: message.name, tool_call_id: message.callId }
@@ -78,7 +87,7 @@ function templateMessage(message: Message): Record<string, unknown> {
 }
 
 /** For a template that ignores tools, or writes calls in a format that Pawl does not read. */
-function withToolsAsText(request: Conversation): Conversation {
+export function withToolsAsText(request: Conversation): Conversation {
   const messages: Message[] = []
   for (const message of request.messages.map(asText)) {
     // Many templates insist that the two sides take turns.

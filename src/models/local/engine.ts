@@ -39,7 +39,7 @@ export class Engine {
   private constructor(
     private readonly model: LlamaModel,
     private readonly sequence: LlamaContextSequence,
-    private readonly template: ChatTemplate,
+    readonly template: ChatTemplate,
     private readonly prefixes: Prefixes,
     readonly contextWindow: number,
   ) {

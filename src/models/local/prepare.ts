@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { mkdir, readdir, rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { messageOf, PawlError, systemCodeOf } from '../../kernel/errors.js'
+import { withLock } from '../../kernel/folder-lock.js'
 import { hashOf } from '../../kernel/hash.js'
 import type { Environment, OpenOptions } from '../model.js'
 import { findReady, markReady, partsOf, type Source, type Weights } from './cache.js'
@@ -9,15 +10,16 @@ import { convert, DESCRIPTION_FILES, planConversion } from './convert/convert.js
 import { Unconvertible } from './convert/folder.js'
 import { shardsOf } from './convert/safetensors.js'
 import { digest, type HubFile, Repository } from './hub.js'
-import { withLock } from './lock.js'
 
 /** Best first: small enough for a laptop, and close to the original. */
 const PREFERRED = ['Q4_K_M', 'Q4_K_S', 'Q4_0', 'Q5_K_M', 'Q6_K', 'Q8_0']
 
 /** Downloads, converts or hashes a model's files, and records the result in the cache. */
 export async function prepare(source: Source, env: Environment, options: OpenOptions): Promise<Weights> {
+  const onWait = (): void =>
+    options.onProgress?.({ label: 'Waiting for another download or conversion of this model', done: 0, total: 1 })
   try {
-    return await withLock(source.home, options, async () => {
+    return await withLock(source.home, { signal: options.signal, onWait }, async () => {
       const weights = findReady(source) ?? (await obtain(source, env, options))
       await markReady(source, weights)
       return weights

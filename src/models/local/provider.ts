@@ -84,6 +84,7 @@ export function localProvider({ cache, env }: { cache: string; env: Environment 
           contextWindow: engine.contextWindow,
           priced: true,
           embedded: true,
+          toolsAsText: !engine.template.knowsTools,
           generate: (request, generateOptions) => engine.generate(request, generateOptions),
         }
       }

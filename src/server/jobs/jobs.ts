@@ -1,6 +1,7 @@
 // Evals and campaigns as the home holds them, whoever started them.
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { entriesOf, type JobHeader, type JobLog, jobPath, jobsFolder, readJobLog } from '../../evolve/job-log.js'
+import { isCurrent } from '../../evolve/judges/epochs.js'
 import { type CampaignRecord, campaignFolder, listRecords } from '../../evolve/record.js'
 import { messageOf, PawlError } from '../../kernel/errors.js'
 import { isAlive } from '../../kernel/lock.js'
@@ -10,13 +11,13 @@ import { columnsOf } from './matrix.js'
 
 export interface Job {
   id: string
-  /** A campaign from before there were logs has only its record, and one before its first verdict only its log. */
+  /** A canary has only its record, and a campaign before its first verdict only its log. */
   log?: JobLog
   record?: CampaignRecord
 }
 
 export interface JobSummary
-  extends Pick<JobHeader, 'id' | 'kind' | 'startedAt' | 'suite' | 'agent' | 'subjects' | 'planned'> {
+  extends Pick<JobHeader, 'id' | 'kind' | 'startedAt' | 'suite' | 'agent' | 'judge' | 'subjects' | 'planned'> {
   status: 'running' | 'finished' | 'stopped' | 'failed' | 'unreadable'
   error?: string
   /** The trials that have ended. */
@@ -80,7 +81,7 @@ export class Jobs {
     const size = statSync(path, { throwIfNoEntry: false })?.size
     if (size !== undefined && size > MAX_LOG_BYTES)
       throw new PawlError('input', `${path} is over ${MAX_LOG_BYTES / 2 ** 20} MB, which is the limit for the web app.`)
-    const log = size === undefined ? undefined : readJobLog(path)
+    const log = size === undefined ? undefined : readJobLog(this.home, id)
     const record = listRecords(this.home, id).find((one) => one.id === id)
     if (log || record) return { id, log, record }
     throw new PawlError('input', `There is no eval or campaign "${id}".`)
@@ -112,7 +113,8 @@ export class Jobs {
     if (!stats[0]) return undefined
     const stamp = stats.map(({ size, mtimeMs }) => `${size} ${mtimeMs}`).join()
     const known = this.summaries.get(id)
-    if (known?.stamp === stamp) return known.summary
+    const judge = known?.summary.judge
+    if (known?.stamp === stamp && (!judge || isCurrent(this.home, judge))) return known.summary
     let summary: JobSummary
     try {
       summary = summaryOf(this.read(id))

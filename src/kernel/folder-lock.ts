@@ -1,20 +1,25 @@
 import { mkdir, rm, stat, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { systemCodeOf } from '../../kernel/errors.js'
-import type { OpenOptions } from '../model.js'
+import { systemCodeOf } from './errors.js'
 
 const BEAT_MS = 500
+const RETRY_MS = 50
 /** A lock that nobody has touched for this long was left by a process that died. */
 const STALE_MS = 10_000
 
+interface Waiting {
+  signal?: AbortSignal
+  onWait?(): void
+}
+
 /** Runs `work` while no other process works in the folder. */
-export async function withLock<T>(folder: string, options: OpenOptions, work: () => Promise<T>): Promise<T> {
+export async function withLock<T>(folder: string, options: Waiting, work: () => Promise<T>): Promise<T> {
   await mkdir(folder, { recursive: true })
   const lock = join(folder, 'lock')
   while (!(await take(lock))) {
-    options.onProgress?.({ label: 'Waiting for another download or conversion of this model', done: 0, total: 1 })
-    await sleep(BEAT_MS, undefined, { signal: options.signal })
+    options.onWait?.()
+    await sleep(RETRY_MS, undefined, { signal: options.signal })
   }
   const beat = setInterval(() => utimes(lock, new Date(), new Date()).catch(() => {}), BEAT_MS)
   try {

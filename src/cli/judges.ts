@@ -1,0 +1,23 @@
+import type { Subject } from '../eval/evaluate.js'
+import type { Grader } from '../eval/runner.js'
+import type { Suite } from '../eval/suite/suite.js'
+import { currentEpoch, DEFAULT_JUDGE, type Judge, loadJudge, stampOf } from '../evolve/judges/epochs.js'
+import { graderOf } from '../evolve/judges/verdict.js'
+import { reopen } from './challengers.js'
+import type { Runtime } from './runtime.js'
+
+export async function openJudge(runtime: Runtime, judge: Judge): Promise<Subject> {
+  const { harness, model } = currentEpoch(judge)
+  const name = `${judge.name}, epoch ${judge.epochs.length}`
+  return {
+    harness: { ...runtime.host.harnesses.load(harness), name },
+    model: await reopen(runtime, model, model.price),
+  }
+}
+
+/** Only a suite with rubrics has one. It stays the same for the whole command. */
+export async function openGrader(runtime: Runtime, suite: Suite, name?: string): Promise<Grader | undefined> {
+  if (!suite.tasks.some(({ expect }) => expect.rubric)) return undefined
+  const judge = loadJudge(runtime.home, name ?? suite.judge ?? DEFAULT_JUDGE)
+  return graderOf(runtime.home, stampOf(judge), await openJudge(runtime, judge))
+}

@@ -1,0 +1,60 @@
+// The trials and proposals that a home holds of one suite, as samples.
+import { substanceHash, trialStore } from '../../eval/runner.js'
+import { tasksIn } from '../../eval/suite/suite.js'
+import { passed, type Stage, type Trial } from '../../eval/trial.js'
+import { VERIFIER_VERSION } from '../../eval/verify.js'
+import { PawlError } from '../../kernel/errors.js'
+import { sessionIn } from '../ask.js'
+import { DEFAULT_JUDGE, findJudge, stampOf } from '../judges/epochs.js'
+import { Verdicts } from '../judges/verdict.js'
+import { type Candidate, isAlive } from '../lineage.js'
+import { listRecords } from '../record.js'
+import { suiteHash } from '../spec.js'
+import type { Sample, Sieve } from './samples.js'
+
+type Place = Omit<Stage, 'backend'>
+
+/** A trial of a task that has been edited since, or of another suite's task with the same id, is not among them. */
+export function storedTrials({ home, suite }: Place, sieve: Sieve, wanted: (trial: Trial) => boolean): Sample[] {
+  const tasks = new Map(suite.tasks.map((task) => [substanceHash(task), task]))
+  const judge = findJudge(home, suite.judge ?? DEFAULT_JUDGE)
+  const verdicts = judge && new Verdicts(home, stampOf(judge))
+  const samples: Sample[] = []
+  for (const trial of trialStore(home).all()) {
+    const task = tasks.get(trial.substance ?? '')
+    if (!task || trial.verifier !== VERIFIER_VERSION || !wanted(trial)) continue
+    const verdict = verdicts?.on(trial)
+    if (!task.expect.rubric || !passed(trial)) samples.push(...sieve.trial(task, trial))
+    else if (verdicts && verdict) samples.push(...sieve.trial(task, verdicts.applied(trial, verdict)))
+    else sieve.leave('with no verdict of the present judge')
+  }
+  return samples
+}
+
+/** The gain that an edit was measured to bring, or none for one that could not run. */
+function rewardOf({ outcome, decision, screen }: Candidate): number | undefined {
+  return outcome === 'invalid' ? 0 : [decision, screen].find((measured) => measured?.rollouts)?.gain
+}
+
+/** What proposers wrote in the suite's campaigns. */
+export function storedProposals({ home, suite }: Place, sieve: Sieve): Sample[] {
+  if (tasksIn(suite, 'held-in').some(({ canary }) => canary)) {
+    throw new PawlError(
+      'input',
+      `Held-in tasks of ${suite.name} carry a training canary, and a proposer's requests quote them.`,
+    )
+  }
+  const candidates = listRecords(home)
+    .filter(({ dropped }) => !dropped)
+    .flatMap((record) => record.candidates.map((candidate) => ({ candidate, campaign: record.id })))
+    .filter(({ candidate }) => candidate.versions.evaluator.tasks === suiteHash(suite))
+  return candidates.flatMap(({ candidate, campaign }) => {
+    const { edit, parent, versions, number } = candidate
+    const [session, reward] = [sessionIn(edit.origin), rewardOf(candidate)]
+    if (!session) return []
+    if (reward === undefined) return sieve.leave('never measured')
+    const { verifier, judge } = versions.evaluator
+    const source = { task: `${campaign}/${number}`, session, harness: parent, model: versions.proposer.id, verifier }
+    return sieve.session({ reward, passed: isAlive(candidate), source: { ...source, judge: judge?.hash } })
+  })
+}
