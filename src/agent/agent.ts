@@ -59,6 +59,8 @@ async function abandon(aborted: AbortSignal, finished: AbortSignal): Promise<nev
 
 /** Runs turns of one session. Whatever the loop does, each turn ends in the log with a named status. */
 export class Agent {
+  /** Hears how each turn ended, with the cause of an error, which the log has only as text. */
+  onEnding?: (ending: Ending) => void
   private running?: { controller: AbortController; ending: Promise<Ending> }
   private turn?: Turn
   private stopped = false
@@ -79,7 +81,9 @@ export class Agent {
     signal?.addEventListener('abort', cancel)
     this.running = { controller, ending: this.runTurn(task, controller.signal, options) }
     try {
-      return await this.running.ending
+      const ending = await this.running.ending
+      this.onEnding?.(ending)
+      return ending
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener('abort', cancel)

@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path'
 import type { TrialRunner } from '../eval/runner.js'
 import type { Suite, Task } from '../eval/suite/suite.js'
+import { isCurrent } from '../evolve/judges/epochs.js'
 import { pastTasks } from '../evolve/mine/past-sessions.js'
 import { withHelperSuite } from '../evolve/nested.js'
 import { measurePace, planCampaign } from '../evolve/plan.js'
@@ -95,6 +96,12 @@ async function givenOf(runtime: Runtime, flags: CampaignFlags): Promise<Partial<
   return challenger ? { challengers: challenger.map((name) => challengerOf(load(name))), rounds } : {}
 }
 
+/** It starts where that campaign did, whatever the folder holds by now, and overwrites nothing of the user's. */
+function forRemeasuring(flags: CampaignFlags, { start: { hash }, level }: CampaignRecord): CampaignFlags {
+  const start = level === 'L3' ? { helper: { ...flags.helper, 'edit-proposer': hash } } : { harness: hash }
+  return { ...flags, ...start, out: undefined, report: undefined }
+}
+
 function checkTarget(flags: CampaignFlags, choices: Choices): void {
   if (flags.target === 'proposer') helperChoicesOf(flags, 'L3')
   else if (flags.probes) throw new PawlError('input', '--probes goes with --target proposer.')
@@ -109,8 +116,7 @@ export async function conductCampaign(
   typed: CampaignFlags,
   trainingOf?: (model: Model) => Training,
 ): Promise<CampaignRecord> {
-  // Measuring again must not overwrite what the user may have taken into use.
-  const flags = typed.remeasure ? { ...typed, out: undefined, report: undefined } : typed
+  const flags = typed.remeasure ? forRemeasuring(typed, droppedCampaign(runtime, typed.remeasure)) : typed
   const ofProposer = flags.target === 'proposer'
   const choices = choicesOf(flags)
   checkTarget(flags, choices)
@@ -141,7 +147,14 @@ export async function conductCampaign(
     const plan = past || training || spec.rounds === 0 ? undefined : () => showPlan(runner, spec, progress)
     return loggedCampaign(runner, progress, spec, { plan, emit: narrator(progress, spec) })
   })
-  if (flags.remeasure)
+  if (record.judge && !isCurrent(runtime.home, record.judge)) {
+    const remedy = `Measure its candidates again with: pawl judge remeasure ${record.judge.name}`
+    throw new PawlError(
+      'infrastructure',
+      `The judge was replaced while the campaign ran, so its scores are dropped. ${remedy}`,
+    )
+  }
+  if (flags.remeasure && exitCodeOf(record) !== EXIT.infrastructure)
     saveWithPage(runtime.home, { ...droppedCampaign(runtime, flags.remeasure), dropped: { remeasuredIn: record.id } })
 
   const folder = campaignFolder(runtime.home, record.id)

@@ -1,4 +1,5 @@
-import { releasesIn } from '../evolve/release/sessions.js'
+import { reviewerOf, type Watcher } from '../evolve/release/review.js'
+import { openChannel } from '../evolve/release/sessions.js'
 import type { Releases } from '../harness/conversation.js'
 import { PawlError } from '../kernel/errors.js'
 import { channelStatus, channelText } from '../report/channel.js'
@@ -7,10 +8,18 @@ import type { Runtime } from './runtime.js'
 import { note } from './terminal.js'
 
 export function releasesOf(runtime: Runtime): Releases {
-  return releasesIn(runtime, (passed, channel) => {
-    note(`The channel's check ${passed ? 'passed' : 'failed'}.`)
-    if (channel?.canary?.verdict) note(channelText(channelStatus(channel)))
-  })
+  const watcher: Watcher = {
+    signal: runtime.signal,
+    warn: (text) => note(`Warning: ${text}`),
+    tell({ by, passed }, channel) {
+      if (by === 'check') note(`The channel's check ${passed ? 'passed' : 'failed'}.`)
+      if (channel?.canary?.verdict) note(channelText(channelStatus(channel)))
+    },
+  }
+  return {
+    open: (name) => openChannel(runtime, name),
+    reviewer: (session, open) => reviewerOf(runtime, watcher, session, open),
+  }
 }
 
 /** `last` is the newest chat or run in this folder. */

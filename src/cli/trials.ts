@@ -84,12 +84,16 @@ export async function withRunner<T>(
   work: (runner: TrialRunner) => Promise<T>,
 ): Promise<T> {
   const grader = await openGrader(runtime, suite, flags.judge)
-  const unpriced = [...models, ...(grader ? [grader.model] : [])].find(({ priced }) => !priced)
+  const unpriced = models.find(({ priced }) => !priced)
   if (flags.maxCost !== undefined && unpriced) {
     throw new PawlError(
       'input',
       `--max-cost needs the price of ${unpriced.id}. Give it with --price IN,OUT, or --proposer-price for a proposer.`,
     )
+  }
+  if (flags.maxCost !== undefined && grader && !grader.model.priced) {
+    const remedy = 'Make one with "pawl judge init NAME --price IN,OUT", or set --max-tokens instead'
+    throw new PawlError('input', `--max-cost needs a price, and the judge "${grader.stamp.name}" has none. ${remedy}.`)
   }
   const executor = await openExecutor(runtime, flags, suite, models)
   const budget = new Budget(limitsOf(flags))

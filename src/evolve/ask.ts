@@ -40,6 +40,8 @@ export interface Question extends Pick<AgentSpec, 'limits'> {
   replySchema?: Record<string, unknown>
   /** The reply is not stored: the caller keeps what it needs. */
   fleeting?: boolean
+  /** Wins over the harness's own. Only for a fleeting reply. */
+  temperature?: number
   /** The workspace at the start. */
   files?: Record<string, string>
   /** Reads what the reply should keep of the workspace at the end. */
@@ -97,7 +99,12 @@ export async function ask({ runner, harness, model }: Helper, question: Question
   try {
     for (const [path, content] of Object.entries(files ?? {})) await workspace.files.write(path, content)
     const session = host.sessions.create({ kind: 'proposer', title: harness.name })
-    const settings = { replySchema, ...(model.embedded && { seed, maxOutputTokens: shortReplyTokens }) }
+    const { temperature } = question
+    const settings = {
+      replySchema,
+      ...(temperature && { temperature }),
+      ...(model.embedded && { seed, maxOutputTokens: shortReplyTokens }),
+    }
     const { pace } = runner.executor
     const agent = {
       harness,

@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { partOf } from '../eval/budget.js'
 import { recordLook } from '../eval/looks.js'
 import type { TrialRunner } from '../eval/runner.js'
 import { tasksIn } from '../eval/suite/suite.js'
@@ -27,7 +28,9 @@ export async function runCampaign(
   const id = campaignIdOf(runner, spec)
   // A co-evolution scores four pairs of harness and weights, where any other campaign scores two.
   const shares = sharesOf(suite, budget.limits, spec.repeats * (spec.training ? 2 : 1))
-  const ratchet = new Ratchet(runner, spec, spec.past ?? shares.mined, (event) => {
+  const stages = spec.training ? 2 * spec.training.cycles : 1
+  const { mined } = sharesOf(suite, partOf(budget.limits, 1 / stages), spec.repeats)
+  const ratchet = new Ratchet(runner, spec, spec.past ?? mined, (event) => {
     if (event.type === 'judged') save()
     emit(event)
   })

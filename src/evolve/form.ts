@@ -46,7 +46,7 @@ export async function askForm<Value>(
   prompt: string,
   form: z.ZodType<Value>,
   seed: number,
-  more: Pick<Question, 'fleeting'> = {},
+  more: Pick<Question, 'fleeting' | 'temperature'> = {},
 ): Promise<Filled<Value>> {
   const reply = await ask(helper, {
     prompt,

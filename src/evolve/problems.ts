@@ -133,7 +133,8 @@ export async function proposingSuite(base: TrialRunner, spec: CampaignSpec, prob
         scoreOn(runner, { harness, model }, problem.probes, `probe/${sample}`)
       const score = await scoreOf(admission.problem === undefined ? admission.harness : start, key)
       const percent = (rate: number): string => `${Math.round(100 * rate)}%`
-      const without = task.split === 'held-in' ? `, and ${percent(await scoreOf(start, task.id))} without it` : ''
+      const without =
+        task.split === 'held-in' ? `, and ${percent(await scoreOf(start, `${key}/without`))} without it` : ''
       const failure = admission.problem
         ? `the edit was thrown out, since ${admission.problem}`
         : `on other tasks the agent scored ${percent(score)} with the edit${without}`

@@ -1,8 +1,8 @@
 // What the terminal, an editor and the web app share: an agent at work in a user's folder.
 import { setFlagsFromString } from 'node:v8'
-import type { Agent } from '../agent/agent.js'
+import type { Agent, Ending } from '../agent/agent.js'
 import type { User } from '../agent/user.js'
-import { messageOf, PawlError } from '../kernel/errors.js'
+import { PawlError } from '../kernel/errors.js'
 import type { Context } from '../kernel/plugin.js'
 import type { Environment, Model, OpenOptions } from '../models/model.js'
 import type { PlanMode } from '../plugins/tools/plan.js'
@@ -36,8 +36,14 @@ export interface ConversationChoices extends ModelChoice {
 export interface Releases {
   /** The versions of `@NAME` as they are now. `assign` logs which of them a new session gets. */
   open(name: string): { harnesses: Harness[]; assign(session: Session): Harness } | undefined
-  /** Runs the check of the session's channel, if there is one, and reports the outcome. */
-  review(session: Session, workspace: Workspace): Promise<void>
+  /** `open` gives a workspace on the session's folder, for the channel's check. */
+  reviewer(session: Session, open: () => Promise<Workspace>): Reviewer
+}
+
+/** Reports the outcome of each turn to the session's channel. */
+export interface Reviewer {
+  ended(ending: Pick<Ending, 'status' | 'cause'>, mayCheck: boolean): void
+  idle(): Promise<void>
 }
 
 /** What the process lends to a conversation. */
@@ -110,10 +116,12 @@ export async function prepareConversation(
   const given = { steps: choices.maxSteps, tokens: choices.maxTokens, cost: choices.maxCost, seconds: choices.maxTime }
   const limits = Object.fromEntries(Object.entries(given).filter(([, limit]) => limit))
 
+  const openWorkspace = (): Promise<Workspace> => backend.open({ folder, access, network, hidden: [home] })
+
   async function start({ title, user, mcpServers, opened, watch }: Opening): Promise<Conversation> {
     // Each request leaves copies of the whole history behind. This halves a long session's peak memory.
     setFlagsFromString('--optimize-for-size')
-    const workspace = await backend.open({ folder, access, network, hidden: [home] })
+    const workspace = await openWorkspace()
     const session = earlier
       ? host.sessions.open(earlier.header.id)
       : host.sessions.create({ kind: 'run', title, folder })
@@ -122,20 +130,16 @@ export async function prepareConversation(
     session.append({ type: 'permissions', data: { access, network } })
     const harness = drawn?.assign(session) ?? named
     const mcp = { env, servers: mcpServers, trusted: choices.mcp }
-    const scope = await mountAgent(host, { harness, model, workspace, session, limits, user: { ...user, mcp } })
-    const eventsAtStart = session.events.length
-
-    async function close(): Promise<void> {
-      try {
-        await scope.close()
-        const hasWorked = session.events.slice(eventsAtStart).some(({ type }) => type === 'turn/end')
-        if (!isReleased || !hasWorked) return
-        const review = (await releases()).review(session, workspace)
-        await review.catch((error: unknown) => warn(`the channel's check gave no outcome: ${messageOf(error)}`))
-      } finally {
-        await workspace.close()
-      }
-    }
+    const reviewer = isReleased ? (await releases()).reviewer(session, openWorkspace) : undefined
+    const release = (): Promise<unknown> => Promise.all([workspace.close(), reviewer?.idle()])
+    const spec = { harness, model, workspace, session, limits, user: { ...user, mcp } }
+    const scope = await mountAgent(host, spec).catch(async (cause: unknown) => {
+      reviewer?.ended({ status: 'error', cause }, false)
+      await release()
+      throw cause
+    })
+    scope.ctx.agent.onEnding = (ending) => reviewer?.ended(ending, workspace.access !== 'read-only')
+    const close = (): Promise<void> => scope.close().finally(release)
 
     const planMode: PlanMode | undefined = scope.ctx.get('planMode')
     const mode = (): Mode => (planMode?.on ? 'plan' : workspace.access)

@@ -26,7 +26,7 @@ export function conclusion({ improved, candidates, sealed, basis, dropped, ended
   return interval[1] < 0 ? `${measured}: it is worse there.` : `${measured}: these tasks alone do not rule out luck.`
 }
 
-export function sealedRows(sealed: Sealed, { improved, level }: CampaignRecord): string[][] {
+export function sealedRows(sealed: Sealed, { improved, level, resultModel, diff }: CampaignRecord): string[][] {
   // A proposer's score is a share of probes, and seldom a whole pass.
   const cell = (scores: Tally): string => `${level === 'L3' ? '' : passes(scores)} ${percent(scores.score).padStart(6)}`
   const row = (name: string, { before, after }: Comparison): string[] => [
@@ -39,7 +39,9 @@ export function sealedRows(sealed: Sealed, { improved, level }: CampaignRecord):
     ['Sealed split', 'start', ...(improved ? ['result'] : [])],
     row('all tasks', sealed),
     ...(byKind ? [row('kinds seen in the search', byKind.seen), row('kinds only in test', byKind.unseen)] : []),
-    ...(apart && improved ? [row('the harness only', apart.harness), row('the weights only', apart.weights)] : []),
+    ...(apart && resultModel && diff
+      ? [row('the harness only', apart.harness), row('the weights only', apart.weights)]
+      : []),
   ]
 }
 

@@ -51,6 +51,8 @@ test('a better judge is adopted, and no score of the old one survives', async ()
   expect([fooled.improved, fooled.sealed.difference.gain, fooled.judge.epoch]).toEqual([true, 1, 1])
   expect((await rowsOf(user, 'sft', 'quiz.jsonl')).length).toBeGreaterThan(0)
 
+  // The user has taken the result into use.
+  writeFileSync(join(user.folder, 'plain/rules.md'), user.read('out/rules.md'))
   const { code, value } = await challenge('sharp')
   expect([code, value.adopted, value.epochs.length]).toEqual([0, true, 2])
   expect(value.candidates).toMatchObject([{ level: 'L4', outcome: 'kept' }])
@@ -65,7 +67,12 @@ test('a better judge is adopted, and no score of the old one survives', async ()
   expect(await rowsOf(user, 'sft', 'quiz.jsonl')).toEqual([])
 
   const { value: again } = await user.json('lineage', 'log', JSON.parse(stored).dropped.remeasuredIn)
-  expect(again).toMatchObject({ remeasures: fooled.id, improved: false, judge: { epoch: 2 } })
+  expect(again).toMatchObject({
+    remeasures: fooled.id,
+    start: { hash: fooled.start.hash },
+    improved: false,
+    judge: { epoch: 2 },
+  })
   expect(again.candidates).toMatchObject([
     { hash: fooled.result, outcome: 'refused', versions: { evaluator: { judge: { epoch: 2 } } } },
   ])
@@ -124,6 +131,12 @@ test('nonsense from the judge is no score, and the same command resumes the camp
   judges.flattered = JUDGES.flattered
   const { value } = await user.json(args)
   expect([value.improved, value.spend.reused]).toEqual([true, 3])
+})
+
+test('a greedy judge that gives no verdict is asked again with sampling', async () => {
+  const stubborn = (answer, body) => (body.temperature > 0 ? JUDGES.sharp(answer) : 'Hm.')
+  const { user, evaluate } = await setUp('stubborn', { stubborn })
+  expect((await user.json(evaluate, '--task', 'held-in-1')).value.results).toMatchObject([{ failed: 1, errors: 0 }])
 })
 
 test('a rubric needs a judge, comes after the other checks, and can be a column', async () => {

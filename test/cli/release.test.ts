@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { testCanary } from '../../src/evolve/release/canary-test.js'
 import { loadChannel } from '../../src/evolve/release/channel.js'
-import { armOf, giveFeedback, releasesIn } from '../../src/evolve/release/sessions.js'
+import { armOf, giveFeedback, openChannel } from '../../src/evolve/release/sessions.js'
 import { startHost } from '../../src/harness/host.js'
 import { seededRandom } from '../../src/kernel/random.js'
 import { call, on, project, resultsOf, systemOf } from '../support/cli.js'
@@ -14,6 +14,7 @@ const FILES = {
   'old/system.md': 'old',
   'new/harness.yaml': 'tools: [write]',
   'new/system.md': 'new',
+  'broken/plugins/own.ts': 'export default {}',
   'notes.txt': 'some notes',
 }
 
@@ -36,7 +37,7 @@ async function liveTraffic({ home }, rates) {
   const place = { host: scope.ctx, home }
   while (!loadChannel(home, 'prod').canary.verdict) {
     const session = scope.ctx.sessions.create({ kind: 'run', title: 'go' })
-    const harness = releasesIn(place).open('@prod').assign(session)
+    const harness = openChannel(place, '@prod').assign(session)
     session.close()
     await giveFeedback(place, session, { passed: rates[harness.files.get('system.md')] === 1, by: 'feedback' })
   }
@@ -76,6 +77,14 @@ test('a good canary is promoted, an equal one is withdrawn, and a rollback goes 
   await user.pawl('release', 'rollback', 'prod')
   expect((await run()).answer).toBe('old')
   expect((await user.pawl('release', 'rollback', 'prod')).code).toBe(2)
+})
+
+test('a canary that cannot start is rolled back, though nobody reports on the stable version', async () => {
+  const { user, run, status } = await setUp()
+  await user.pawl('release', 'canary', 'prod', './broken', '--share', '99%')
+  while (!loadChannel(user.home, 'prod').canary.verdict) await run()
+  expect((await status()).canary.decision.reason).toBe('it crashed in 3 sessions')
+  expect((await run()).answer).toBe('old')
 })
 
 test('a session counts once, feedback outranks the check, and a fork does not count', async () => {

@@ -34,7 +34,7 @@ export function Sealed({ view: { job, record } }: { view: CampaignView }): React
         : {},
     }),
   )
-  if (apart && improved) {
+  if (apart && record.resultModel && record.diff) {
     rows.push({ name: 'The harness only', scores: apart.harness.after, more: {} })
     rows.push({ name: 'The weights only', scores: apart.weights.after, more: {} })
   }

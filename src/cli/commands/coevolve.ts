@@ -21,10 +21,10 @@ const OWN_TRAINER = 'pawl-lora'
 
 /** Said now, and not after the first search is paid for. */
 function checkOwnTrainer({ model = defaultModel() }: Flags): void {
-  if (model && !/^local\//i.test(model))
+  if (model && !/^local\/(?!.*gguf(?::[\w-]+)?$)/i.test(model))
     throw new PawlError(
       'input',
-      `${OWN_TRAINER} trains local/ models. For ${model}, give your own command with --trainer.`,
+      `${OWN_TRAINER} trains local/ models in safetensors. For ${model}, give your own command with --trainer.`,
     )
   if (spawnSync(OWN_TRAINER, ['--help']).status === 0) return
   const folder = shellWord(packagePath('python', 'trainer'))

@@ -30,7 +30,9 @@ type Output = [json: unknown, text: string]
 const SHORTEST_HASH = 6
 
 function campaignOf({ home }: Runtime, id?: string): CampaignRecord {
-  const [record, another] = listRecords(home, id)
+  // A canary is saved at each outcome, and must not pose as the latest search.
+  const isCanary = ({ basis }: CampaignRecord): number => Number(basis === 'live sessions')
+  const [record, another] = listRecords(home, id).sort((a, b) => isCanary(a) - isCanary(b))
   if (id && another) throw new PawlError('input', `More than one campaign's id starts with ${id}. Give more of it.`)
   if (record) return record
   const advice = id ? `There is no campaign "${id}". "pawl lineage list" names them.` : 'No campaign has run yet.'

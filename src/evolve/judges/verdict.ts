@@ -1,4 +1,5 @@
 // A model's verdict on one piece of work, and the grader that is made of it.
+import { randomInt } from 'node:crypto'
 import { z } from 'zod'
 import type { Subject } from '../../eval/evaluate.js'
 import type { Grader } from '../../eval/runner.js'
@@ -33,7 +34,8 @@ export interface Verdict {
 
 type StoredVerdict = Verdict & { session: string; usage: Usage }
 
-const ATTEMPTS = 2
+const ATTEMPTS = 3
+const RETRY_TEMPERATURE = 0.7
 const MAX_PART_CHARACTERS = 100_000
 
 /** For each of the task, the work and the answer: about an eighth of the window. */
@@ -43,11 +45,12 @@ export function askVerdict(
   judge: Helper,
   { prompt, rubric, work, answer }: Case,
   seed: number,
+  temperature?: number,
 ): Promise<Filled<Verdict>> {
   const part = (text = ''): string => clip(text.trim(), roomOf(judge)) || '(nothing)'
   const request = promptOf(judge, 'request', { task: part(prompt), work: part(work), answer: part(answer), rubric })
   const form = z.object({ reason: textField(judge, 160), verdict: z.enum(VERDICTS) })
-  return askForm(judge, request, form, seed, { fleeting: true })
+  return askForm(judge, request, form, seed, { fleeting: true, temperature })
 }
 
 function workIn({ events }: SessionLog, trial: Trial, judge: Subject): Pick<Case, 'work' | 'answer'> {
@@ -98,7 +101,9 @@ export function graderOf(home: string, stamp: JudgeStamp, subject: Subject): Gra
       }
       const shown = { prompt, rubric, ...workIn(host.sessions.read(trial.session), trial, subject) }
       for (let attempt = 1; ; attempt++) {
-        const { value, problem, reply } = await askVerdict({ runner, ...subject }, shown, seedOf(shown, attempt))
+        // A greedy judge would give the same nonsense again, on every resume too.
+        const [seed, temperature] = attempt === 1 ? [seedOf(shown)] : [randomInt(2 ** 31), RETRY_TEMPERATURE]
+        const { value, problem, reply } = await askVerdict({ runner, ...subject }, shown, seed, temperature)
         if (value) {
           verdicts.keep(trial, { ...value, session: reply.session, usage: reply.usage })
           return verdicts.applied(trial, value)

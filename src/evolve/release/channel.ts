@@ -18,7 +18,8 @@ export interface CanaryPlan {
   maxOutcomes: number
 }
 
-export type Witness = 'feedback' | 'check'
+/** `crash`: the harness would not start, or threw. */
+export type Witness = 'feedback' | 'check' | 'crash'
 
 export type ChannelEvent =
   | { type: 'set'; harness: string }
@@ -59,7 +60,7 @@ function advance(channel: Channel, event: ChannelEvent): void {
   }
   if (event.type === 'outcome' && canary) {
     const { session, arm, score, by } = event
-    // A person's word outranks the check's.
+    // A person's word outranks the others.
     if (by === 'feedback' || canary.outcomes.get(session)?.by !== 'feedback')
       canary.outcomes.set(session, { arm, score, by })
   }

@@ -25,6 +25,8 @@ import {
 
 export type Home = Pick<Stage, 'host' | 'home'>
 
+const MOST_CRASHES = 3
+
 export const decisionOn = ({ verdict, outcomes }: Canary): Decision =>
   verdict?.decision ?? testCanary([...outcomes.values()])
 
@@ -123,6 +125,19 @@ export function overrule(place: Home, name: string, promoted: boolean): Promise<
   })
 }
 
+/** Undefined while the canary may go on. */
+function finalDecision(canary: Canary): Decision | undefined {
+  const decision = decisionOn(canary)
+  const all = [...canary.outcomes.values()]
+  const crashes = all.filter(({ by }) => by === 'crash')
+  // Where nobody reports on the stable version's sessions, the test would never have anything to compare with.
+  if (crashes.length >= MOST_CRASHES && crashes.every(({ arm }) => arm === 'candidate'))
+    return { ...decision, verdict: 'reject', reason: `it crashed in ${crashes.length} sessions` }
+  if (decision.verdict !== 'inconclusive') return decision
+  const own = all.filter(({ arm }) => arm === 'candidate').length
+  return own >= canary.maxOutcomes ? { ...decision, reason: `${own} outcomes proved no gain` } : undefined
+}
+
 export interface Report {
   channel: string
   canary: string
@@ -143,12 +158,8 @@ export async function countOutcome(
     if (canary?.id !== id) return
     counted = true
     add({ type: 'outcome', ...outcome })
-    const decision = decisionOn(canary)
-    const own = [...canary.outcomes.values()].filter(({ arm }) => arm === 'candidate').length
-    if (decision.verdict !== 'inconclusive')
-      add({ type: 'verdict', promoted: decision.verdict === 'promote', decision })
-    else if (own >= canary.maxOutcomes)
-      add({ type: 'verdict', promoted: false, decision: { ...decision, reason: `${own} outcomes proved no gain` } })
+    const decision = finalDecision(canary)
+    if (decision) add({ type: 'verdict', promoted: decision.verdict === 'promote', decision })
   })
   return counted ? changed : undefined
 }

@@ -4,7 +4,6 @@ import type { Releases } from '../../harness/conversation.js'
 import type { Harness } from '../../harness/harness.js'
 import { hashOf, seedOf } from '../../kernel/hash.js'
 import { RecordStore } from '../../kernel/records.js'
-import { oneLine } from '../../kernel/text.js'
 import type { EventData, SessionLog } from '../../session/events.js'
 import type { Arm } from '../gate/gate.js'
 import { type CanaryPlan, type Channel, findChannel, runningCanary, stableOf, type Witness } from './channel.js'
@@ -17,7 +16,6 @@ export interface Feedback {
 }
 
 const FEEDBACK_VERSION = 1
-const CHECK_TIMEOUT_MS = 600_000
 
 const feedbackStore = (home: string): RecordStore<Feedback> => new RecordStore(join(home, 'feedback'), FEEDBACK_VERSION)
 
@@ -39,53 +37,30 @@ export function releaseIn({ header, events }: SessionLog): EventData['release'] 
 export async function giveFeedback(place: Home, log: SessionLog, feedback: Feedback): Promise<Channel | undefined> {
   const { id: session } = log.header
   const { passed, by } = feedback
-  if (by === 'check' && feedbackOn(place.home, session)?.by === 'feedback') return undefined
+  if (by !== 'feedback' && feedbackOn(place.home, session)?.by === 'feedback') return undefined
   feedbackStore(place.home).put(hashOf(session), feedback)
   const { channel, canary } = releaseIn(log) ?? {}
   if (!channel || !canary) return undefined
   return countOutcome(place, { channel, canary: canary.id, arm: canary.arm, session, score: Number(passed), by })
 }
 
-/** `tell` hears what a check found. */
-export function releasesIn(place: Home, tell: (passed: boolean, counted?: Channel) => void): Releases {
-  const { host, home } = place
+/** A channel's versions as they are now, if it exists. */
+export function openChannel({ host, home }: Home, name: string): ReturnType<Releases['open']> {
+  const channel = findChannel(home, name)
+  if (!channel) return undefined
+  const canary = runningCanary(channel)
+  const load = (hash: string): Harness => ({ ...host.harnesses.load(hash), name })
+  const stable = load(stableOf(channel))
+  const arms = { incumbent: stable, candidate: canary ? load(canary.harness) : stable }
   return {
-    open(name) {
-      const channel = findChannel(home, name)
-      if (!channel) return undefined
-      const canary = runningCanary(channel)
-      const load = (hash: string): Harness => ({ ...host.harnesses.load(hash), name })
-      const stable = load(stableOf(channel))
-      const arms = { incumbent: stable, candidate: canary ? load(canary.harness) : stable }
-      return {
-        harnesses: Object.values(arms),
-        assign(session) {
-          const { id } = session.header
-          const drawn = canary && { id: canary.id, arm: armOf(canary, id) }
-          const harness = arms[drawn?.arm ?? 'incumbent']
-          const data = {
-            channel: channel.name,
-            session: id,
-            harness: harness.hash,
-            check: channel.check,
-            canary: drawn,
-          }
-          session.append({ type: 'release', data })
-          return harness
-        },
-      }
-    },
-
-    async review(session, workspace) {
-      const { check } = releaseIn(session) ?? {}
-      const ending = session.events.findLast((event) => event.type === 'turn/end')?.data.status
-      // An outage or an interruption is no outcome, and nor is a session that could change nothing.
-      if (!check || !ending || ['error', 'cancelled', 'crashed'].includes(ending) || workspace.access === 'read-only')
-        return
-      await workspace.stopShell()
-      const { exitCode, output } = await workspace.run(check, { timeoutMs: CHECK_TIMEOUT_MS })
-      const passed = exitCode === 0
-      tell(passed, await giveFeedback(place, session, { passed, by: 'check', note: oneLine(output.slice(-400), 400) }))
+    harnesses: Object.values(arms),
+    assign(session) {
+      const { id } = session.header
+      const drawn = canary && { id: canary.id, arm: armOf(canary, id) }
+      const harness = arms[drawn?.arm ?? 'incumbent']
+      const version = { channel: channel.name, harness: harness.hash, check: channel.check }
+      session.append({ type: 'release', data: { ...version, session: id, canary: drawn } })
+      return harness
     },
   }
 }

@@ -2,12 +2,14 @@
 import { type BudgetLimits, partOf } from '../../eval/budget.js'
 import { runBatch } from '../../eval/evaluate.js'
 import type { TrialSpec } from '../../eval/runner.js'
+import { tasksIn } from '../../eval/suite/suite.js'
 import { passed } from '../../eval/trial.js'
 import { seedOf } from '../../kernel/hash.js'
 import { counted } from '../../kernel/text.js'
 import type { Scored } from '../mine/scorebook.js'
 import type { Ratchet } from '../ratchet.js'
 import { Search, type SearchEvent, untilSpent } from '../search.js'
+import { sampleOf } from '../spec.js'
 import { FORMATS, linesOf } from './rows.js'
 import { type Sample, Sieve } from './samples.js'
 import { secretFinder } from './secrets.js'
@@ -37,7 +39,9 @@ const COLLECTING_SHARE = 2 / 3
 async function collect(ratchet: Ratchet, { retries }: Training, emit: Emit): Promise<Scored[]> {
   const { runner, book, spec, incumbent: harness } = ratchet
   const shown = new Set(harness.examples.map(({ task }) => task))
-  const tasks = ratchet.mined.filter(({ id, canary }) => !canary && !shown.has(id))
+  const tasks = sampleOf(tasksIn(runner.options.suite, 'held-in'), Infinity).filter(
+    ({ id, canary }) => !canary && !shown.has(id),
+  )
   let allowed = Math.floor(runner.options.budget.likelyRolloutsLeft * COLLECTING_SHARE)
 
   async function run(specs: TrialSpec[]): Promise<Scored[]> {
@@ -69,7 +73,7 @@ async function collect(ratchet: Ratchet, { retries }: Training, emit: Emit): Pro
 
 /** Fine-tunes the incumbent's model on these trials, and gates the result under the incumbent harness. */
 async function tune(ratchet: Ratchet, { trainer }: Training, trials: Scored[], emit: Emit): Promise<void> {
-  const { runner, spec, candidates, mined } = ratchet
+  const { runner, spec, candidates } = ratchet
   const { model: base, seed } = spec
   const sieve = new Sieve(runner.options, {
     toolsAsText: base.toolsAsText ?? false,
@@ -88,7 +92,7 @@ async function tune(ratchet: Ratchet, { trainer }: Training, trials: Scored[], e
     summary: `Fine-tune on ${counted(passes, 'passing trial')}`,
     origin: `${model.id}, trained from ${base.id}`,
     targets: [],
-    sifted: mined.map(({ id }) => id),
+    sifted: tasksIn(runner.options.suite, 'held-in').map(({ id }) => id),
     trained: [...new Set([...earlier, ...samples.map(({ source }) => source.task)])],
   }
   await ratchet.challenge({ method: 'fine-tune', level: 'L1', edit, model }, seedOf(seed, 'weights'))
@@ -103,18 +107,22 @@ export async function coevolve(
 ): Promise<string> {
   const { runner, spec } = ratchet
   const { schedule, cycles } = training
+  const holdTo = (cyclesPaid: number): void => runner.options.budget.holdTo(partOf(limits, cyclesPaid / cycles))
+  let ended = ''
   for (let cycle = 1; cycle <= cycles; cycle++) {
     ratchet.cycle = cycle
     ratchet.restart({ seed: cycle === 1 ? spec.seed : seedOf(spec.seed, 'cycle', cycle) })
-    runner.options.budget.holdTo(partOf(limits, (cycle - 1 / 2) / cycles))
+    holdTo(cycle - 1 / 2)
     const early = schedule === 'simultaneous' ? await collect(ratchet, training, emit) : undefined
-    await new Search(ratchet, emit).run()
+    // Collecting belongs to the fine-tune's share, also when it comes first.
+    if (early) holdTo(cycle - (1 - COLLECTING_SHARE) / 2)
+    const searched = await new Search(ratchet, emit).run()
     ratchet.line = [ratchet.incumbent]
-    runner.options.budget.holdTo(partOf(limits, cycle / cycles))
+    holdTo(cycle)
     const spent = await untilSpent(runner, async () =>
       tune(ratchet, training, early ?? (await collect(ratchet, training, emit)), emit),
     )
-    if (spent && cycle === cycles) return spent
+    ended = spent ? `${searched}, and the fine-tune because ${spent}` : searched
   }
-  return 'its cycles are done'
+  return ended
 }

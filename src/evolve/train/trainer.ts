@@ -70,7 +70,10 @@ async function runTrainer({ command, env, onLine }: Trainer, args: string[], sig
 /** What it gave is stored once that has opened, so a resumed campaign does not train twice. */
 export async function train(runner: TrialRunner, trainer: Trainer, { base, data, seed }: Lesson): Promise<Model> {
   const root = join(runner.options.home, 'trained')
-  const store = new RecordStore<{ id: string; baseUrl?: string }>(join(root, 'results'), TRAINED_VERSION)
+  const store = new RecordStore<{ id: string; origin: string; baseUrl?: string }>(
+    join(root, 'results'),
+    TRAINED_VERSION,
+  )
   const key = hashOf([trainer.command, identityOf(base), data, seed]).slice(0, 16)
   const stored = store.get(key)
   if (stored) return trainer.open(stored.id, stored.baseUrl)
@@ -90,7 +93,9 @@ export async function train(runner: TrialRunner, trainer: Trainer, { base, data,
     runner.signal.throwIfAborted()
     throw unfit(messageOf(error))
   })
-  if (model.id === base.id && model.origin === base.origin) throw unfit('it names the one that it was given.')
-  store.put(key, { id, baseUrl })
+  // Scores are stored by the model's name, so other weights under an old name would inherit them.
+  if ([base, ...store.all()].some((known) => known.id === model.id && known.origin === model.origin))
+    throw unfit('that name has been used, and each fine-tune needs its own.')
+  store.put(key, { id: model.id, origin: model.origin, baseUrl })
   return model
 }

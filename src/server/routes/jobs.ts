@@ -18,7 +18,7 @@ import { id, modelChoice, name, pathIn, route, type Setting, withHome } from '..
 type Flags = Record<string, string | number | string[] | undefined>
 
 const RECENT_TRIALS = 8
-const RESUMABLE = ['eval', 'evolve', 'demo']
+const RESUMABLE = ['eval', 'evolve', 'coevolve', 'demo']
 
 const path = name.transform(withHome)
 const count = z.number().int().min(0).optional()

@@ -1,0 +1,2 @@
+prompt: help me with account blocked
+answer: account_blocked

@@ -1,0 +1,2 @@
+prompt: help me with transfer
+answer: transfer

@@ -1,0 +1,6 @@
+version: 1
+description: Lists the banking intents, and shows that a reply is a label alone. The contest of bench/peers starts alike.
+loop: one-step
+model:
+  temperature: 0
+  maxOutputTokens: 12
