@@ -20,9 +20,11 @@ const TESTS = {
 /** Tells a campaign's course on stderr. */
 export function narrator(
   progress: TrialProgress,
-  { start, model, past }: CampaignSpec,
+  { start, model, past, level }: CampaignSpec,
 ): (event: CampaignEvent) => void {
-  const graded = !past
+  // A proposer's score is a share of probes, so it neither passes nor fails.
+  const graded = !past && level !== 'L3'
+  const noun = past ? 'past task' : level === 'L3' ? 'problem' : 'held-in task'
   let introduced = 0
 
   function stage(
@@ -39,10 +41,7 @@ export function narrator(
   return (event) => {
     switch (event.type) {
       case 'mining':
-        return stage(
-          `Running ${event.harness.name} on ${counted(event.tasks, graded ? 'held-in task' : 'past task')}`,
-          'held-in',
-        )
+        return stage(`Running ${event.harness.name} on ${counted(event.tasks, noun)}`, 'held-in')
       case 'mined': {
         progress.end()
         const unscored = event.errors > 0 ? `; ${event.errors} got no score` : ''
