@@ -6,7 +6,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // The default keeps a core free, which halves the speed on two. Tests mostly wait for the CLI.
-    maxWorkers: availableParallelism(),
+    // Tests often wait for a timer or a process, so one worker more than there are cores keeps them all busy.
+    maxWorkers: availableParallelism() + 1,
   },
 })

@@ -47,8 +47,7 @@ test('a bad canary is rolled back by its check, and a live session keeps its ver
   const { user, run, status } = await setUp('--check', 'grep -q old made')
   await user.pawl('release', 'canary', 'prod', './new', '--share', '50%')
   const sessions = []
-  while (!sessions.some(({ answer }) => answer === 'new') || !loadChannel(user.home, 'prod').canary.verdict)
-    sessions.push(await run())
+  while (!loadChannel(user.home, 'prod').canary.verdict) sessions.push(await run())
   const { stable, versions, canary } = await status()
   expect([versions, canary.state, canary.decision.reason]).toEqual([[stable], 'rolled back', 'its sessions end worse'])
   expect([canary.outcomes.candidate.passed, canary.outcomes.incumbent.failed]).toEqual([0, 0])

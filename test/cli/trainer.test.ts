@@ -18,7 +18,10 @@ const WITH_TOOLS = `{% for tool in tools or [] %}{{ tool | tojson }}{% endfor %}
 {%- if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}`
 
 const run = (program, args, cwd) =>
-  promisify(execFile)(program, args.map(String), { cwd, env: { ...process.env, OMP_NUM_THREADS: '1' } })
+  promisify(execFile)(program, args.map(String), {
+    cwd,
+    env: { ...process.env, OMP_NUM_THREADS: '1', PYTHONDONTWRITEBYTECODE: '' },
+  })
 
 /** With the fields that Python's libraries insist on. */
 function trainableLlama() {

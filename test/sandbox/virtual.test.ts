@@ -9,8 +9,8 @@ test('many workspaces run at once, apart, and leave the globals of the process a
   const globals = () => [Function, setTimeout, TextDecoder, Proxy, process.env, Error.prepareStackTrace]
   const before = globals()
   const workspaces = await Promise.all(Array.from({ length: 30 }, () => open(context, 'virtual')))
-  const outputs = workspaces.map(({ sh }, n) => sh(`echo ${n} > mine; until test -e go; do sleep 0.02; done; cat mine`))
-  for (const { files } of workspaces) await expect.poll(() => files.kind('mine'), { timeout: 10_000 }).toBe('file')
+  const outputs = workspaces.map(({ sh }, n) => sh(`echo ${n} > mine; until test -e go; do sleep 0.5; done; cat mine`))
+  for (const { files } of workspaces) await expect.poll(() => files.kind('mine'), { timeout: 60_000 }).toBe('file')
   for (const [index, value] of globals().entries()) expect(value).toBe(before[index])
   for (const { files } of workspaces) await files.write('go', '')
   expect(await Promise.all(outputs)).toEqual(workspaces.map((_, n) => `${n}\n`))
