@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8'
 import { Budget, type BudgetLimits } from '../eval/budget.js'
 import { checkStandIn, STAND_IN_NOTE } from '../eval/harbor/local.js'
 import { TrialRunner } from '../eval/runner.js'
@@ -97,8 +96,6 @@ export async function withRunner<T>(
     throw new PawlError('input', `--max-cost needs a price, and the judge "${grader.stamp.name}" has none. ${remedy}.`)
   }
   const executor = await openExecutor(runtime, flags, suite, models)
-  // Left alone, V8 lets garbage grow to four times what is in use, which makes a long run's memory climb.
-  setFlagsFromString('--heap-growing-percent=50')
   const budget = new Budget(limitsOf(flags))
   const runner = new TrialRunner({
     ...runtime,
