@@ -6,7 +6,8 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // Tests often wait for a timer or a process, so one worker more than there are cores keeps them all busy.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism(),
+    // No test replaces a module, so files can share a process, and what it has loaded and compiled.
+    isolate: false,
   },
 })

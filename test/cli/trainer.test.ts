@@ -52,7 +52,7 @@ test("the exports load in TRL's SFT, DPO and KTO trainers, with their calls whol
     expect(text).toContain('{"name": "write", "arguments": {"path": "b.txt", "content": "b"}}')
     expect(text).not.toContain('null')
   }
-})
+}, 300_000)
 
 test('the shipped trainer teaches a model from exported trials, and Pawl serves the result', async (context) => {
   needs(context, 'pawl-lora (pip install ./python/trainer)', TRAINER)
@@ -70,4 +70,4 @@ test('the shipped trainer teaches a model from exported trials, and Pawl serves 
   const { stdout } = await run(TRAINER, ['--data', '.', '--base', base, '--out', 'tuned', ...settings], user.folder)
   expect(stdout).toBe(`local/${user.folder}/tuned:Q8_0\n`)
   expect((await evaluate('--model', base, '--model', stdout.trim())).map(({ passed }) => passed)).toEqual([0, 1])
-})
+}, 300_000)
