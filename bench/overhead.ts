@@ -1,4 +1,4 @@
-// Pawl and pi in turn, on Node 24, against one scripted server that calls `echo hi` at each step. Linux only.
+// Pawl and pi in turn, against one scripted server that calls `echo hi` at each step. Linux only.
 // Usage: npm run bench:overhead -- [steps] [rounds]
 import assert from 'node:assert/strict'
 import { execFileSync, spawn } from 'node:child_process'
@@ -11,19 +11,16 @@ import { peakMegabytes } from './memory.js'
 import { scriptedServer } from './scripted-server.js'
 import { countAndSeed, median, printHeader, printRow } from './table.js'
 
-const PACKAGES = ['node@24.24.0', '@earendil-works/pi-coding-agent@1.10.0']
+const PI = '@earendil-works/pi-coding-agent@1.10.0'
 const STARTS = 15
 /** So large that neither compacts. */
 const WINDOW = 10_000_000
 
 const [steps, rounds] = countAndSeed(1000, 'npm run bench:overhead -- [steps] [rounds]', 3)
+assert(process.versions.node.localeCompare('22.19', 'en', { numeric: true }) > 0, 'pi needs Node 22.19 or newer.')
 const peers = packagePath('node_modules/.cache/pawl-peers')
-const node = join(peers, 'node_modules/node/bin/node')
-if (!existsSync(node)) {
-  mkdirSync(peers, { recursive: true })
-  writeFileSync(join(peers, 'package.json'), JSON.stringify({ allowScripts: { node: true } }))
-  execFileSync('npm', ['install', '--silent', '--prefix', peers, ...PACKAGES], { stdio: ['ignore', 2, 2] })
-}
+const pi = join(peers, 'node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js')
+if (!existsSync(pi)) execFileSync('npm', ['install', '--silent', '--prefix', peers, PI], { stdio: ['ignore', 2, 2] })
 
 let script = (_body: string): string[] => []
 const server = await scriptedServer((body) => script(body))
@@ -45,10 +42,7 @@ const AGENTS = {
     ...`run go --json --sandbox bubblewrap --max-steps ${steps + 1} --context-window ${WINDOW}`.split(' '),
     ...['--model', 'openai-compatible/scripted', '--base-url', server.url],
   ],
-  pi: [
-    join(peers, 'node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js'),
-    ...'--mode json --no-session --offline --approve --model bench/scripted go'.split(' '),
-  ],
+  pi: [pi, ...'--mode json --no-session --offline --approve --model bench/scripted go'.split(' ')],
 }
 
 interface Measures {
@@ -62,7 +56,7 @@ async function measure(args: string[], calls: number): Promise<Measures> {
   const times: number[] = []
   let [megabytes, firstBytes] = [0, 0]
   const started = performance.now()
-  const child = spawn(node, args, { cwd: folder, env, stdio: 'ignore' })
+  const child = spawn(process.execPath, args, { cwd: folder, env, stdio: 'ignore' })
   script = (body) => {
     times.push(performance.now())
     firstBytes ||= Buffer.byteLength(body)

@@ -1,4 +1,4 @@
-// Installs the outside agents that the tests run, and the Node that pi needs. They are no dependencies of the package.
+// Installs the outside agents that the tests run. They are no dependencies of the package.
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -11,10 +11,9 @@ const manifest = JSON.stringify({
     '@anthropic-ai/claude-code': '2.1.358',
     '@earendil-works/pi-coding-agent': '1.10.0',
     '@openai/codex': '0.177.3',
-    node: '24.24.0',
   },
-  // These two put their program in place when they are installed.
-  allowScripts: { '@anthropic-ai/claude-code': true, node: true },
+  // It puts its program in place when it is installed.
+  allowScripts: { '@anthropic-ai/claude-code': true },
 })
 
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== manifest) {

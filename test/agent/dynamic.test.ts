@@ -46,7 +46,8 @@ test('1,000 load and unload cycles leave no registration, thread or memory behin
   // The log rightly grows by four events a cycle. Kept isolates would hold 2 GB of ballast alone.
   expect(session.events).toHaveLength(4201)
   expect(late.heapUsed - warm.heapUsed).toBeLessThan(2 * 2 ** 20)
-  expect(late.rss - warm.rss).toBeLessThan(100 * 2 ** 20)
+  const outsideHeap = ({ rss, heapTotal }) => rss - heapTotal
+  expect(outsideHeap(late) - outsideHeap(warm)).toBeLessThan(100 * 2 ** 20)
 }, 300_000)
 
 test('the program that a refusal suggests makes exactly the refused call', async () => {

@@ -21,6 +21,11 @@ export function agentProject(context, files, env = {}) {
 /** The environment in which the real agents are found. They run in a sandbox without a network. */
 export function realAgents(context) {
   needs(context, 'Claude Code, Codex and pi (node scripts/install-agents.mjs)', existsSync(join(PROGRAMS, 'claude')))
+  needs(
+    context,
+    'Node 22.19 or newer, for pi',
+    process.versions.node.localeCompare('22.19', 'en', { numeric: true }) > 0,
+  )
   const keys = ['ANTHROPIC', 'OPENAI', 'OPENAI_COMPATIBLE'].map((name) => [`${name}_API_KEY`, DUMMY_KEY])
   return { PATH: `${PROGRAMS}:${process.env.PATH}`, ...Object.fromEntries(keys) }
 }
