@@ -11,8 +11,9 @@ export function releasesOf(runtime: Runtime): Releases {
   const watcher: Watcher = {
     signal: runtime.signal,
     warn: (text) => note(`Warning: ${text}`),
-    tell({ by, passed }, channel) {
-      if (by === 'check') note(`The channel's check ${passed ? 'passed' : 'failed'}.`)
+    tell({ by, passed, note: output }, channel) {
+      if (by === 'check')
+        note(`The channel's check ${passed ? 'passed' : 'failed'}${!passed && output ? `: ${output}` : '.'}`)
       if (channel?.canary?.verdict) note(channelText(channelStatus(channel)))
     },
   }

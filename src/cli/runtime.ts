@@ -108,6 +108,12 @@ export function checkWritable(path: string | undefined, kind: 'file' | 'folder')
   }
 }
 
+export function checkNewFile(path: string | undefined): void {
+  checkWritable(path, 'file')
+  if (path !== undefined && existsSync(path) && statSync(path).size > 0)
+    throw new PawlError('input', `${path} exists. Name a new file.`)
+}
+
 /** A folder is overwritten only when what it holds can be had back by its hash. */
 export function checkHarnessOut({ host }: Runtime, out: string | undefined): void {
   checkWritable(out, 'folder')

@@ -37,7 +37,7 @@ export class RecordStore<Value extends object> {
     writeWhole(this.pathOf(key), `${JSON.stringify({ version: this.version, ...value })}\n`)
   }
 
-  private pathOf(key: string): string {
+  pathOf(key: string): string {
     return join(this.folder, key.slice(0, 2), `${key}.json`)
   }
 }

@@ -65,6 +65,7 @@ export function notes({
   judge,
   resultModel,
   dropped,
+  candidates,
 }: CampaignRecord): string[] {
   if (dropped || basis === 'live sessions') return []
   const errors = sealed ? sealed.before.errors + (improved ? sealed.after.errors : 0) : 0
@@ -74,7 +75,9 @@ export function notes({
     improved &&
       basis === 'model preference' &&
       "The edits were chosen by model preference: a model's taste in results, which no verifier checked.",
-    resultModel && `The result runs on other weights: --model ${resultModel.id}`,
+    resultModel &&
+      !candidates.some(({ level }) => level === 'L4') &&
+      `The result runs on other weights: --model ${resultModel.id}`,
     judge && `Rubrics were graded by the judge "${judge.name}", in epoch ${judge.epoch}.`,
     sealed?.retries && retriesText(sealed.retries),
     sealed &&

@@ -38,7 +38,7 @@ function canaryText({ harness, share, state, outcomes, decision }: CanaryStatus)
   return lines(
     state === 'running'
       ? `  The canary ${harness} gets ${percent(share)} of new sessions.`
-      : `  The canary ${harness} was ${state}: ${decision.reason}.`,
+      : `  Its last canary, ${harness}, was ${state}: ${decision.reason}.`,
     decision.rollouts > 0 && `  ${counts}: ${gainWithInterval(decision)}.`,
   )
 }

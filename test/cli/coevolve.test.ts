@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { isAlive } from '../../src/kernel/lock.js'
@@ -114,6 +114,17 @@ test.each(['', 'all done!', 'openai-compatible/scripted'])(
     expect(readdirSync(join(user.home, 'trained'))).not.toContain('results')
   },
 )
+
+test('a name that the server does not know says how to train again', async () => {
+  const user = project({ ...FILES, gives: 'openai-compatible/typo' })
+  const server = await modelServer((body) => (body.model === 'typo' ? { status: 404 } : wordOf(body).toUpperCase()))
+  const args = [...COEVOLVE, '--trainer', 'sh train.sh', '--max-rollouts', 200, ...on(server)]
+  const { code, stderr } = await user.pawl(args)
+  expect(code).toBe(3)
+  rmSync(/delete (\S+), and/.exec(stderr)[1])
+  writeFileSync(join(user.folder, 'gives'), 'openai-compatible/tuned')
+  expect((await user.json(args)).value.candidates).toMatchObject([{ model: { id: 'openai-compatible/tuned' } }])
+})
 
 test('Ctrl-C stops the trainer and what it started', async () => {
   const { user, args } = await setUp({ 'train.sh': 'sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait' })

@@ -89,9 +89,10 @@ test('nothing held-out, sealed, secret, stale or under a canary is exported', as
     .split('\n')
     .map((row) => `  - ${row}`)
   writeFileSync(join(user.folder, 'quiz.yaml'), ['# NEVER APPEAR IN TRAINING', 'tasks:', ...listed].join('\n'))
-  const none = await user.pawl('export', 'sft', 'quiz.yaml', '--out', 'rows.jsonl')
+  const none = await user.pawl('export', 'sft', 'quiz.yaml')
   expect([none.code, none.stderr]).toEqual([1, expect.stringContaining('10 with a training canary')])
-  expect(user.read('rows.jsonl')).toContain('held-in-4')
+  expect((await user.pawl('export', 'rl', 'quiz.jsonl', '--out', 'quiz.jsonl')).stderr).toContain('Name a new file')
+  expect((await user.pawl('export', 'rl', 'quiz.jsonl', '--model', 'odd')).stderr).toContain('matches --model odd')
 })
 
 test('proposals are exported with the gain that they earned', async () => {
@@ -99,6 +100,8 @@ test('proposals are exported with the gain that they earned', async () => {
   const rules = ['Be polite to everyone.', 'Always answer in capitals.']
   const server = await modelServer(staff({ 'rule-miner': (body) => rules[Number(promptOf(body).includes('polite'))] }))
   const { value } = await user.json(EVOLVE, '--method', 'rules', on(server))
+  // Another campaign, which gets the same replies from the store.
+  await user.pawl(EVOLVE, '--method', 'rules', '--rounds', 2, on(server))
   const rows = await rowsOf(user, 'proposals', 'quiz.jsonl')
   expect(rows.map(({ completion, label, reward }) => [completion[0].content, label, reward])).toEqual([
     [rules[0], false, value.candidates[0].decision.gain],

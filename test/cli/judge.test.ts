@@ -94,6 +94,8 @@ test('a campaign that outlasts its judge shows no score, and is measured again o
 
 test('an equal judge and one that talks nonsense are not adopted, and the judge and its labels stay fixed', async () => {
   const { user, server, challenge } = await setUp()
+  writeFileSync(join(user.folder, 'few.jsonl'), user.read('labels.jsonl').split('\n', 4).join('\n'))
+  expect((await user.pawl('judge', 'challenge', '--labels', 'few.jsonl')).stderr).toContain('has 4 cases')
   for (const name of ['twin', 'babbler']) {
     const { code, value } = await challenge(name)
     expect([code, value.adopted, value.epochs.length]).toEqual([1, false, 1])
@@ -165,9 +167,11 @@ test('labels read the same however they were saved, and a bad one is named by it
       .map((row) => row.join(';').replace('pass', 'Yes').replace('fail', 'FALSE'))
       .join('\r\n;;;;\r\n')}`,
     'odd.csv': 'prompt,rubric,answer,label\na,b,c,pass\na,b,d,maybe',
+    'misnamed.csv': 'Labels\nprompt;rubric;answer;verdict\na;b;c;pass',
     'one-sided.csv': 'prompt,rubric,answer,label,split\na,b,c,pass,held-in',
   })
   expect(readLabels(join(folder, 'saved.csv'))).toEqual(readLabels(join(folder, 'clean.jsonl')))
   expect(() => readLabels(join(folder, 'odd.csv'))).toThrow('odd.csv:3: "label" should be pass or fail')
+  expect(() => readLabels(join(folder, 'misnamed.csv'))).toThrow('Line 2 lacks "label"')
   expect(() => readLabels(join(folder, 'one-sided.csv'))).toThrow('labelled "fail"')
 })

@@ -27,7 +27,7 @@ async function setUp(...flags) {
   await user.pawl('release', 'set', 'prod', './old', flags)
   const run = async (...more) => (await user.json('run', 'go', '--harness', '@prod', on(server), more)).value
   const status = async () => (await user.json('release', 'status', 'prod')).value
-  return { user, run, status }
+  return { user, server, run, status }
 }
 
 /** Sessions with known pass rates, through the channel's own code, until its canary ends. */
@@ -104,12 +104,23 @@ test('a failed session becomes a task that poses its job again', async () => {
   writeFileSync(join(user.folder, 'key.txt'), '-----BEGIN RSA PRIVATE KEY-----')
   await run()
   await user.pawl('feedback', 'last', 'fail', '--note', 'It wrote: "old"\n# again')
+  await user.pawl('feedback', 'last', 'fail')
   expect((await user.pawl('suite', 'draft', 'last', '--out', 'draft.yaml')).code).toBe(0)
   const [task] = (await user.json('suite', 'show', 'draft.yaml')).value
   expect(task).toMatchObject({ prompt: 'go', split: 'held-in', files: { 'notes.txt': 'some notes' } })
   expect(task.expect).toEqual({ command: 'grep -q new made', rubric: expect.stringContaining('"old"\n# again') })
   expect(user.read('draft.yaml')).not.toContain('PRIVATE')
   expect((await user.pawl('suite', 'draft', 'last', '--out', 'draft.yaml')).code).toBe(2)
+})
+
+test("a check that is a script says why it failed, and still runs in the draft's task", async () => {
+  const { user, server } = await setUp('--check', './check.sh')
+  writeFileSync(join(user.folder, 'check.sh'), '#!/bin/sh\necho not new; grep -q new made', { mode: 0o755 })
+  expect((await user.pawl('run', 'go', '--harness', '@prod', on(server))).stderr).toContain('check failed: not new')
+  await user.pawl('suite', 'draft', 'last', '--out', 'draft.yaml')
+  const { results } = (await user.json('eval', 'draft.yaml', '--harness', './old', '--harness', './new', on(server)))
+    .value
+  expect(results.map(({ passed }) => passed)).toEqual([0, 1])
 })
 
 test('bad input is refused, and a later format is left alone', async () => {

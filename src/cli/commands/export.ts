@@ -9,7 +9,7 @@ import { writeWhole } from '../../kernel/files.js'
 import { counted } from '../../kernel/text.js'
 import { leftOutText, lines } from '../../report/format.js'
 import { each, jsonFlag, oneOf, SUITE_HELP } from '../flags.js'
-import { checkWritable, EXIT, loadHarness, type Runtime, withRuntime } from '../runtime.js'
+import { checkNewFile, EXIT, loadHarness, type Runtime, withRuntime } from '../runtime.js'
 import { note, print, printJson } from '../terminal.js'
 
 const KINDS = {
@@ -35,7 +35,7 @@ async function run(runtime: Runtime, kind: Kind, name: string, flags: Flags): Pr
   const loaded = loadSuite(name)
   const place = { ...runtime, suite: { ...loaded, judge: flags.judge ?? loaded.judge } }
   if (flags.json && out === undefined) throw new PawlError('input', 'With --json, name a file for the rows with --out.')
-  checkWritable(out, 'file')
+  checkNewFile(out)
   const hashes = flags.harness?.map((harness) => loadHarness(runtime, harness).hash)
   const wanted = ({ harness, model }: { harness: string; model: string }): boolean =>
     (hashes?.includes(harness) ?? true) && (models?.includes(model) ?? true)
@@ -51,7 +51,12 @@ async function run(runtime: Runtime, kind: Kind, name: string, flags: Flags): Pr
   if (out === undefined) for (const row of rows) print(row.trimEnd())
   if (flags.json) printJson({ kind, out, rows: rows.length, leftOut: sieve.leftOut })
   const wrote = `Wrote ${counted(rows.length, 'row')}${out === undefined ? '' : ` to ${out}`}.`
-  note(lines(rows.length > 0 ? wrote : `Nothing to export. ${KINDS[kind]}`, leftOutText(sieve.leftOut)))
+  const filters = [
+    ...(flags.harness ?? []).map((one) => `--harness ${one}`),
+    ...(models ?? []).map((one) => `--model ${one}`),
+  ]
+  const nothing = `Nothing to export${filters.length > 0 ? ` that matches ${filters.join(' ')}` : ''}. ${KINDS[kind]}`
+  note(lines(rows.length > 0 ? wrote : nothing, leftOutText(sieve.leftOut)))
   return rows.length > 0 ? EXIT.success : EXIT.negative
 }
 
@@ -62,9 +67,9 @@ export function addExport(program: Command): void {
     .description("write a suite's stored held-in trials, or its proposals, as training data")
     .addArgument(new Argument('<kind>', kinds.join(', ')).argParser(oneOf(kinds)))
     .argument('<suite>', SUITE_HELP)
-    .option('--out <file>', 'a JSON Lines file (default: stdout)')
+    .option('--out <file>', 'a new JSON Lines file (default: stdout)')
     .option('--harness <harness>', "only this harness's; may be repeated", each)
-    .option('--model <id>', "only this model's; may be repeated", each)
+    .option('--model <id>', "only this model's, as PROVIDER/NAME; may be repeated", each)
     .option('--judge <name>', 'whose verdicts count for rubrics (default: the suite\'s, or "default")')
     .option('--tools-as-text', 'write tools into the messages, for a chat template that knows none')
     .action((kind: Kind, suite: string, flags: Flags) => withRuntime((runtime) => run(runtime, kind, suite, flags)))

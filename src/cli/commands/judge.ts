@@ -9,6 +9,7 @@ import {
   type Epoch,
   findJudge,
   type Judge,
+  judgeFolder,
   listJudges,
   loadJudge,
   saveJudge,
@@ -73,10 +74,9 @@ function judgeHarness(runtime: Runtime, name: string): Subject['harness'] {
 async function init(runtime: Runtime, name: string, flags: Flags & ModelFlags): Promise<number> {
   const { home, host } = runtime
   const refuse = (): never => {
-    throw new PawlError(
-      'input',
-      `The judge "${name}" exists, and is frozen. Only "pawl judge challenge" can replace it.`,
-    )
+    const frozen = `The judge "${name}" exists, and is frozen. Only "pawl judge challenge" can replace it.`
+    const remedy = `If its model is mistyped or gone, move ${judgeFolder(home, name)} away, which drops its scores.`
+    throw new PawlError('input', `${frozen} ${remedy}`)
   }
   if (findJudge(home, name)) refuse()
   const harness = judgeHarness(runtime, flags.harness ?? 'rubric-judge')

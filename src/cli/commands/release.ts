@@ -24,7 +24,8 @@ function share(text: string): number {
   const number = Number(digits?.replace(',', '.'))
   const value = sign || number > 1 ? number / 100 : number
   if (value > 0 && value < 1) return value
-  throw new InvalidArgumentError('Give a share above 0 and under 100%, such as 10% or 0.1.')
+  const doubt = number === 1 && !sign ? 'That could be 1% or all. ' : ''
+  throw new InvalidArgumentError(`${doubt}Give a share above 0 and under 100%, such as 10% or 0.1.`)
 }
 
 const existing = ({ home }: Runtime, name = ''): string => loadChannel(home, name).name
@@ -51,7 +52,7 @@ export function addRelease(program: Command): void {
     'set <channel> <harness>',
     'point a channel at a harness; sessions get it with --harness @CHANNEL',
     (runtime, [name = '', harness = ''], { check }) => setStable(runtime, name, loadHarness(runtime, harness), check),
-  ).option('--check <command>', 'runs in a session\'s folder as it ends, and exit code 0 is a pass; "" removes it')
+  ).option('--check <command>', 'runs in a session\'s folder after each turn, and exit code 0 is a pass; "" removes it')
   add(
     'canary <channel> <harness>',
     'give a share of new sessions to a harness, until their outcomes decide',

@@ -1,17 +1,15 @@
-import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
 import { checkSuite, type SuiteCheck } from '../../eval/suite/check.js'
 import { SPLITS } from '../../eval/suite/schema.js'
 import { loadSuite, type Suite, tasksIn } from '../../eval/suite/suite.js'
 import { draftTask } from '../../evolve/release/draft.js'
 import { secretFinder } from '../../evolve/train/secrets.js'
-import { PawlError } from '../../kernel/errors.js'
 import { writeWhole } from '../../kernel/files.js'
 import { counted, oneLine, shellWord } from '../../kernel/text.js'
 import { lines, listed, table } from '../../report/format.js'
 import { type CommonFlags, jsonFlag, sandboxFlag } from '../flags.js'
 import { sessionNamed } from '../releases.js'
-import { checkWritable, EXIT, type Runtime, withRuntime } from '../runtime.js'
+import { checkNewFile, EXIT, type Runtime, withRuntime } from '../runtime.js'
 import { print, printJson } from '../terminal.js'
 import { chooseStandIn } from '../trials.js'
 
@@ -52,8 +50,7 @@ function show(name: string, { json }: CommonFlags): void {
 }
 
 async function draft(runtime: Runtime, id: string, { out, json }: { out?: string; json?: boolean }): Promise<number> {
-  if (out !== undefined && existsSync(out)) throw new PawlError('input', `${out} exists. Name a new file.`)
-  checkWritable(out, 'file')
+  checkNewFile(out)
   const yaml = draftTask(runtime.home, sessionNamed(runtime, id), secretFinder(process.env))
   if (out !== undefined) writeWhole(out, yaml)
   if (json) printJson({ out, yaml })

@@ -39,15 +39,21 @@ interface Header {
 
 /** The first line that names all the needed columns shows the separator too. */
 function findHeader(lines: string[], file: string, layouts: Layout[]): Header {
+  const needed = layouts[0]?.needed ?? []
+  let nearest = { line: 0, lacking: needed }
   for (const [index, line] of lines.slice(0, HEADER_WITHIN_LINES).entries()) {
     for (const delimiter of SEPARATORS) {
       const cells = line.replaceAll('"', '').split(delimiter)
-      const layout = layouts.find(({ needed }) => needed.every((name) => cells.some((cell) => spelledAs(cell, [name]))))
+      const lacks = (name: string): boolean => !cells.some((cell) => spelledAs(cell, [name]))
+      const layout = layouts.find((one) => !one.needed.some(lacks))
       if (layout) return { index, delimiter, layout }
+      const lacking = needed.filter(lacks)
+      if (lacking.length < nearest.lacking.length) nearest = { line: index + 1, lacking }
     }
   }
-  const needed = new Intl.ListFormat('en-GB').format(layouts[0]?.needed.map((name) => `"${name}"`) ?? [])
-  throw new PawlError('input', `${file}: no header row names the columns ${needed}.`)
+  const quoted = (names: string[]): string => new Intl.ListFormat('en-GB').format(names.map((name) => `"${name}"`))
+  const hint = nearest.line > 0 ? ` Line ${nearest.line} lacks ${quoted(nearest.lacking)}.` : ''
+  throw new PawlError('input', `${file}: no header row names the columns ${quoted(needed)}.${hint}`)
 }
 
 function csvRecords(lines: string[], file: string, { index, delimiter }: Header): { line: number; cells: string[] }[] {

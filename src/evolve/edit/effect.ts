@@ -30,7 +30,8 @@ function marksOf({ files = {}, splices = [], settings = [] }: Edit, harness: Har
     ...[...Object.keys(files), ...splices.map(({ path }) => path)].map(ofFile),
     ...settings.map(({ key, entry, value }) => (key === 'policies' && value !== null ? `policy ${entry}` : undefined)),
   ]
-  return marks.every((mark) => mark !== undefined) ? marks : undefined
+  // A harness that was given whole names no parts.
+  return marks.length > 0 && marks.every((mark) => mark !== undefined) ? marks : undefined
 }
 
 function marksIn(event: SessionEvent): string[] {

@@ -8,6 +8,7 @@ import { identify, MAX_BYTES } from '../../eval/suite/suite.js'
 import { PawlError } from '../../kernel/errors.js'
 import { decodeText, readUserFile, writeWhole } from '../../kernel/files.js'
 import { hashOf } from '../../kernel/hash.js'
+import { counted } from '../../kernel/text.js'
 import { validate } from '../../kernel/validate.js'
 import type { Located } from '../../kernel/yaml.js'
 import { type Judge, judgeFolder, saveJudge } from './epochs.js'
@@ -21,6 +22,8 @@ export interface LabelledCase extends Case {
 }
 
 const NEEDED = ['prompt', 'rubric', 'answer', 'label']
+/** The gate's proof is about these cases, so on a handful it would say nothing of a judge. */
+const FEWEST_OPEN = 20
 const COLUMNS = [...NEEDED, 'work', 'id', 'split', 'group']
 
 const verdict = label
@@ -88,6 +91,11 @@ export function fixedLabels(home: string, judge: Judge, file?: string): Labelled
       'input',
       `The labels of the judge "${judge.name}" are fixed, and ${file ?? kept} has others. For those, make a new judge.`,
     )
+  }
+  const open = cases.filter(({ split }) => split !== 'test').length
+  if (open < FEWEST_OPEN) {
+    const count = `${counted(open, 'case')} outside the sealed split`
+    throw new PawlError('input', `${file ?? kept} has ${count}. A judge is tried on ${FEWEST_OPEN} or more.`)
   }
   if (file !== undefined) writeWhole(kept, cases.map((one) => `${JSON.stringify(one)}\n`).join(''))
   if (judge.labels === undefined) saveJudge(home, { ...judge, labels })

@@ -2,9 +2,18 @@ import { Document } from 'yaml'
 import { filesAt } from '../../eval/folder-copy.js'
 import { SUITE_VERSION } from '../../eval/suite/schema.js'
 import { PawlError } from '../../kernel/errors.js'
+import { shellWord } from '../../kernel/text.js'
 import type { SessionLog } from '../../session/events.js'
 import { askedIn } from '../../session/turns.js'
 import { feedbackOn, releaseIn } from './sessions.js'
+
+/** A task's files have no modes. */
+function withScriptsRunnable(command: string, files: Record<string, string>): string {
+  const scripts = Object.keys(files).filter((path) => files[path]?.startsWith('#!'))
+  return scripts.length > 0
+    ? `chmod +x ${scripts.map((path) => shellWord(`./${path}`)).join(' ')}; ${command}`
+    : command
+}
 
 /** A suite of one task that poses a session's job again. It does not load until it checks something. */
 export function draftTask(home: string, log: SessionLog, holdsSecret: (text: string) => boolean): string {
@@ -16,11 +25,12 @@ export function draftTask(home: string, log: SessionLog, holdsSecret: (text: str
       `Session ${id} is no chat or "pawl run" with a task in it, so there is nothing to draft.`,
     )
   const { by, note, passed } = feedbackOn(home, id) ?? {}
-  const command = releaseIn(log)?.check
   const rubric = by === 'feedback' && !passed && note ? `The work is free of this fault: ${note}` : undefined
   const all = Object.entries(filesAt(folder, createdAt))
   const secret = all.filter(([, text]) => holdsSecret(text)).map(([path]) => path)
   const files = Object.fromEntries(all.filter(([path]) => !secret.includes(path)))
+  const check = releaseIn(log)?.check
+  const command = check && withScriptsRunnable(check, files)
   const expect = command || rubric ? { command, rubric } : { command: '' }
   const draft = new Document({
     version: SUITE_VERSION,

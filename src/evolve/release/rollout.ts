@@ -116,8 +116,7 @@ export function overrule(place: Home, name: string, promoted: boolean): Promise<
   return change(place, name, (channel, add) => {
     const canary = runningCanary(channel)
     if (canary) {
-      const reason = `it was ${promoted ? 'promoted' : 'rolled back'} by hand`
-      return add({ type: 'verdict', promoted, decision: { ...decisionOn(canary), reason } })
+      return add({ type: 'verdict', promoted, decision: { ...decisionOn(canary), reason: 'the user decided so' } })
     }
     if (promoted) throw new PawlError('input', `No canary is running on @${channel.name}.`)
     if (channel.versions.length < 2) throw new PawlError('input', `@${channel.name} has no earlier version.`)

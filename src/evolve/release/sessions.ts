@@ -37,8 +37,10 @@ export function releaseIn({ header, events }: SessionLog): EventData['release'] 
 export async function giveFeedback(place: Home, log: SessionLog, feedback: Feedback): Promise<Channel | undefined> {
   const { id: session } = log.header
   const { passed, by } = feedback
-  if (by !== 'feedback' && feedbackOn(place.home, session)?.by === 'feedback') return undefined
-  feedbackStore(place.home).put(hashOf(session), feedback)
+  const earlier = feedbackOn(place.home, session)
+  if (by !== 'feedback' && earlier?.by === 'feedback') return undefined
+  const note = feedback.note ?? (earlier?.by === by ? earlier.note : undefined)
+  feedbackStore(place.home).put(hashOf(session), { ...feedback, note })
   const { channel, canary } = releaseIn(log) ?? {}
   if (!channel || !canary) return undefined
   return countOutcome(place, { channel, canary: canary.id, arm: canary.arm, session, score: Number(passed), by })

@@ -6,6 +6,7 @@ import { tasksIn } from '../../eval/suite/suite.js'
 import { passed } from '../../eval/trial.js'
 import { seedOf } from '../../kernel/hash.js'
 import { counted } from '../../kernel/text.js'
+import { ModelError } from '../../models/model.js'
 import type { Scored } from '../mine/scorebook.js'
 import type { Ratchet } from '../ratchet.js'
 import { Search, type SearchEvent, untilSpent } from '../search.js'
@@ -86,7 +87,7 @@ async function tune(ratchet: Ratchet, { trainer }: Training, trials: Scored[], e
   emit({ type: 'training', passes, leftOut: sieve.leftOut })
   const formats = Object.keys(FORMATS) as (keyof typeof FORMATS)[]
   const data = Object.fromEntries(formats.map((format) => [`${format}.jsonl`, linesOf(format, samples).join('')]))
-  const model = await train(runner, trainer, { base, data, seed })
+  const { model, record } = await train(runner, trainer, { base, data, seed })
   const earlier = candidates.filter(({ outcome }) => outcome === 'kept').flatMap(({ edit }) => edit.trained ?? [])
   const edit = {
     summary: `Fine-tune on ${counted(passes, 'passing trial')}`,
@@ -95,7 +96,13 @@ async function tune(ratchet: Ratchet, { trainer }: Training, trials: Scored[], e
     sifted: tasksIn(runner.options.suite, 'held-in').map(({ id }) => id),
     trained: [...new Set([...earlier, ...samples.map(({ source }) => source.task)])],
   }
-  await ratchet.challenge({ method: 'fine-tune', level: 'L1', edit, model }, seedOf(seed, 'weights'))
+  await ratchet
+    .challenge({ method: 'fine-tune', level: 'L1', edit, model }, seedOf(seed, 'weights'))
+    .catch((error: unknown) => {
+      if (!(error instanceof ModelError)) throw error
+      const remedy = `The trainer gave ${model.id}. If that was wrong, delete ${record}, and the same command trains again.`
+      throw new ModelError(error.failure, `${error.message}\n${remedy}`)
+    })
 }
 
 /** Returns why it ended. Each search and each fine-tune may spend an equal share of `limits`, and what earlier ones left. */

@@ -48,11 +48,16 @@ export function storedProposals({ home, suite }: Place, sieve: Sieve): Sample[] 
     .filter(({ dropped }) => !dropped)
     .flatMap((record) => record.candidates.map((candidate) => ({ candidate, campaign: record.id })))
     .filter(({ candidate }) => candidate.versions.evaluator.tasks === suiteHash(suite))
+  // Campaigns share stored replies, so one proposal can be in several.
+  const seen = new Set<string>()
   return candidates.flatMap(({ candidate, campaign }) => {
     const { edit, parent, versions, number } = candidate
     const [session, reward] = [sessionIn(edit.origin), rewardOf(candidate)]
     if (!session) return []
     if (reward === undefined) return sieve.leave('never measured')
+    const proposal = `${session} ${candidate.hash}`
+    if (seen.has(proposal)) return []
+    seen.add(proposal)
     const { verifier, judge } = versions.evaluator
     const source = { task: `${campaign}/${number}`, session, harness: parent, model: versions.proposer.id, verifier }
     return sieve.session({ reward, passed: isAlive(candidate), source: { ...source, judge: judge?.hash } })

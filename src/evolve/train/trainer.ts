@@ -67,8 +67,12 @@ async function runTrainer({ command, env, onLine }: Trainer, args: string[], sig
   )
 }
 
-/** What it gave is stored once that has opened, so a resumed campaign does not train twice. */
-export async function train(runner: TrialRunner, trainer: Trainer, { base, data, seed }: Lesson): Promise<Model> {
+/** What it gave is stored in the file `record` once that has opened, so a resumed campaign does not train twice. */
+export async function train(
+  runner: TrialRunner,
+  trainer: Trainer,
+  { base, data, seed }: Lesson,
+): Promise<{ model: Model; record: string }> {
   const root = join(runner.options.home, 'trained')
   const store = new RecordStore<{ id: string; origin: string; baseUrl?: string }>(
     join(root, 'results'),
@@ -76,7 +80,8 @@ export async function train(runner: TrialRunner, trainer: Trainer, { base, data,
   )
   const key = hashOf([trainer.command, identityOf(base), data, seed]).slice(0, 16)
   const stored = store.get(key)
-  if (stored) return trainer.open(stored.id, stored.baseUrl)
+  const record = store.pathOf(key)
+  if (stored) return { model: await trainer.open(stored.id, stored.baseUrl), record }
 
   const [folder, out] = [join(root, key, 'data'), join(root, key, 'model')]
   rmSync(out, { recursive: true, force: true })
@@ -97,5 +102,5 @@ export async function train(runner: TrialRunner, trainer: Trainer, { base, data,
   if ([base, ...store.all()].some((known) => known.id === model.id && known.origin === model.origin))
     throw unfit('that name has been used, and each fine-tune needs its own.')
   store.put(key, { id: model.id, origin: model.origin, baseUrl })
-  return model
+  return { model, record }
 }
