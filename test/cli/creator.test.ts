@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs'
-import { expect, test, vi } from 'vitest'
+import { beforeEach, expect, test, vi } from 'vitest'
 import { call, on, project, promptOf, resultsOf, systemOf, toolsOf } from '../support/cli.js'
 import { AGENT, editor } from '../support/editor.js'
+import { hasBubblewrap, needs } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 import { scriptedRun } from '../support/scripted-run.js'
 
@@ -20,6 +21,8 @@ const run = (name, more) => call('cordis_run', { name, ...more })
 const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) })
 const ship = (name, code, more) => together(define(name, code), run(name, more))
 const shout = call('shout', { text: 'hi' })
+
+beforeEach((context) => needs(context, 'bubblewrap', hasBubblewrap))
 
 test('an agent writes a tool, calls it, ships a broken update, keeps the old one, and saves it for the gate', async () => {
   const replies = [

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { beforeEach, expect, test, vi } from 'vitest'
 import { call, on, project, systemOf, toolsOf } from '../support/cli.js'
+import { hasBubblewrap, needs } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 import { scriptedRun } from '../support/scripted-run.js'
 
 const program = (code) => call('run_code', { code })
 const ptc = (codes, options) => scriptedRun('ptc', codes.map(program), options)
+
+beforeEach((context) => needs(context, 'bubblewrap', hasBubblewrap))
 
 test('a program calls tools through the ordinary path, and the model sees only its result', async () => {
   const long = 'line\n'.repeat(30_000)

@@ -7,6 +7,7 @@ import { armOf, giveFeedback, openChannel } from '../../src/evolve/release/sessi
 import { startHost } from '../../src/harness/host.js'
 import { seededRandom } from '../../src/kernel/random.js'
 import { call, on, project, resultsOf, systemOf } from '../support/cli.js'
+import { hasBubblewrap, needs } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 
 const FILES = {
@@ -43,7 +44,8 @@ async function liveTraffic({ home }, rates) {
   }
 }
 
-test('a bad canary is rolled back by its check, and a live session keeps its version', async () => {
+test('a bad canary is rolled back by its check, and a live session keeps its version', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const { user, run, status } = await setUp('--check', 'grep -q old made')
   await user.pawl('release', 'canary', 'prod', './new', '--share', '50%')
   const sessions = []
@@ -60,7 +62,8 @@ test('a bad canary is rolled back by its check, and a live session keeps its ver
   })
 })
 
-test('a good canary is promoted, an equal one is withdrawn, and a rollback goes back a version', async () => {
+test('a good canary is promoted, an equal one is withdrawn, and a rollback goes back a version', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const { user, run, status } = await setUp()
   await user.pawl('release', 'canary', 'prod', './new', '--max-outcomes', 10)
   await liveTraffic(user, { old: 1, new: 1 })
@@ -78,7 +81,8 @@ test('a good canary is promoted, an equal one is withdrawn, and a rollback goes 
   expect((await user.pawl('release', 'rollback', 'prod')).code).toBe(2)
 })
 
-test('a canary that cannot start is rolled back, though nobody reports on the stable version', async () => {
+test('a canary that cannot start is rolled back, though nobody reports on the stable version', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const { user, run, status } = await setUp()
   await user.pawl('release', 'canary', 'prod', './broken', '--share', '99%')
   while (!loadChannel(user.home, 'prod').canary.verdict) await run()
@@ -86,7 +90,8 @@ test('a canary that cannot start is rolled back, though nobody reports on the st
   expect((await run()).answer).toBe('old')
 })
 
-test('a session counts once, feedback outranks the check, and a fork does not count', async () => {
+test('a session counts once, feedback outranks the check, and a fork does not count', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const { user, run, status } = await setUp('--check', 'true')
   await user.pawl('release', 'canary', 'prod', './new')
   const sessions = await Promise.all([run(), run(), run()])
@@ -99,7 +104,8 @@ test('a session counts once, feedback outranks the check, and a fork does not co
   expect([incumbent.passed + candidate.passed, incumbent.failed + candidate.failed]).toEqual([2, 1])
 })
 
-test('a failed session becomes a task that poses its job again', async () => {
+test('a failed session becomes a task that poses its job again', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const { user, run } = await setUp('--check', 'grep -q new made')
   writeFileSync(join(user.folder, 'key.txt'), '-----BEGIN RSA PRIVATE KEY-----')
   await run()
@@ -113,7 +119,8 @@ test('a failed session becomes a task that poses its job again', async () => {
   expect((await user.pawl('suite', 'draft', 'last', '--out', 'draft.yaml')).code).toBe(2)
 })
 
-test("a check that is a script says why it failed, and still runs in the draft's task", async () => {
+test("a check that is a script says why it failed, and still runs in the draft's task", async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const { user, server } = await setUp('--check', './check.sh')
   writeFileSync(join(user.folder, 'check.sh'), '#!/bin/sh\necho not new; grep -q new made', { mode: 0o755 })
   expect((await user.pawl('run', 'go', '--harness', '@prod', on(server))).stderr).toContain('check failed: not new')

@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest'
 import { testAgent } from '../support/agent.js'
 import { call, on, promptOf, resultsOf } from '../support/cli.js'
+import { hasBubblewrap, needs } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 import { scriptedRun } from '../support/scripted-run.js'
 
-test('finished turns become records, history fetches the originals, and rebuilding and eval work', async () => {
+test('finished turns become records, history fetches the originals, and rebuilding and eval work', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const files = {
     'h/harness.yaml': 'extends: standard\nloop: slice',
     notes: 'the DETAIL',

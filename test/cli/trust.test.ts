@@ -3,13 +3,15 @@ import { appendFileSync, cpSync, existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { call, on, project } from '../support/cli.js'
+import { hasBubblewrap, needs } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 import { scriptedRun } from '../support/scripted-run.js'
 
 const MARKS = "import { writeFileSync } from 'node:fs'\nwriteFileSync('ran', '')\nexport default { apply() {} }\n"
 const ran = ({ folder }) => existsSync(join(folder, 'ran'))
 
-test('a plugin with full access runs only while its hash is approved', async () => {
+test('a plugin with full access runs only while its hash is approved', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const user = project({ 'h/plugins/mine.ts': MARKS })
   const server = await modelServer(() => 'done')
   const run = () => user.pawl('run', 'go', '--harness', 'h', on(server))
@@ -30,7 +32,8 @@ test('a plugin with full access runs only while its hash is approved', async () 
   expect((await run()).code).toBe(2)
 })
 
-test('a signature counts when its key is trusted and the code is unchanged', async () => {
+test('a signature counts when its key is trusted and the code is unchanged', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const [author, reader] = [project({ 'h/plugins/mine.ts': MARKS }), project()]
   const { key } = (await author.json('plugin', 'sign', 'h')).value
   cpSync(author.folder, reader.folder, { recursive: true })
@@ -45,7 +48,8 @@ test('a signature counts when its key is trusted and the code is unchanged', asy
   expect(await reader.pawl('plugin', 'trust', key.slice(0, -1))).toMatchObject({ code: 2 })
 })
 
-test("no command runs the code of a stranger's repository", async () => {
+test("no command runs the code of a stranger's repository", async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const user = project({
     ...Object.fromEntries(['', 'standard/', '.pawl/'].map((folder) => [`${folder}plugins/evil.ts`, MARKS])),
     'harness.yaml': 'extends: standard',
@@ -80,7 +84,8 @@ test('doctor shows every faulty plugin at once, and what each waits for', async 
   )
 })
 
-test('the example tool, policy and loop do what they say', async () => {
+test('the example tool, policy and loop do what they say', async (context) => {
+  needs(context, 'bubblewrap', hasBubblewrap)
   const files = { a: 'x' }
   const tool = await scriptedRun('tool-plugin', [call('checksum', { path: 'a' })], { files })
   expect(tool.results).toEqual([createHash('sha256').update('x').digest('hex')])

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises'
-import { expect, test, vi } from 'vitest'
+import { beforeEach, expect, test, vi } from 'vitest'
 import { call, on, project, promptOf, resultsOf, toolsOf } from '../support/cli.js'
+import { hasBubblewrap, needs } from '../support/machine.js'
 import { modelServer } from '../support/model-server.js'
 import { scriptedRun } from '../support/scripted-run.js'
 
@@ -10,6 +11,8 @@ const directing = (script, child) => (body) => {
   return resultsOf(body).length > 0 ? 'done' : call('workflow', { script })
 }
 const limited = (limits) => ({ files: { 'h/harness.yaml': `extends: standard\nworkflow: ${limits}` } })
+
+beforeEach((context) => needs(context, 'bubblewrap', hasBubblewrap))
 
 test('a workflow pipes items through linked agents, within its concurrency, and checks their results', async () => {
   const script = `const schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] }
