@@ -20,18 +20,38 @@ function claim(path: string): void {
   }
 }
 
+/** Nothing, if it was released meanwhile. */
+function holderOf(path: string): string | undefined {
+  try {
+    return readFileSync(path, 'utf8')
+  } catch (error) {
+    if (systemCodeOf(error) === 'ENOENT') return undefined
+    throw error
+  }
+}
+
+/** Under a lock of its own, or one who also found the holder dead could remove the next holder's claim. */
+function removeIfDead(path: string, holder: string, what: string): void {
+  if (Number(holder) && isAlive(Number(holder))) {
+    const remedy = `Wait for it to end or, if that is not Pawl, delete ${path}.`
+    throw new PawlError('input', `${what} is in use by process ${holder}. ${remedy}`)
+  }
+  const release = takeLock(`${path}.takeover`, what)
+  try {
+    if (holderOf(path) === holder) rmSync(path, { force: true })
+  } finally {
+    release()
+  }
+}
+
 /** Claims `path` for this process and returns the release. A dead holder's claim is taken over. */
 export function takeLock(path: string, what: string): () => void {
   try {
     claim(path)
   } catch (error) {
     if (systemCodeOf(error) !== 'EEXIST') throw error
-    const holder = Number(readFileSync(path, 'utf8'))
-    if (holder && isAlive(holder)) {
-      const remedy = `Wait for it to end or, if that is not Pawl, delete ${path}.`
-      throw new PawlError('input', `${what} is in use by process ${holder}. ${remedy}`)
-    }
-    rmSync(path, { force: true })
+    const holder = holderOf(path)
+    if (holder !== undefined) removeIfDead(path, holder, what)
     return takeLock(path, what)
   }
   let held = true
