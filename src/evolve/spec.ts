@@ -109,6 +109,8 @@ export function campaignIdOf({ options, executor, sandbox: name }: TrialRunner, 
   const rest = {
     ...plain,
     judge: grader?.stamp,
+    // Two judges can be alike in all but the name that their suite carries.
+    ...(spec.level === 'L4' && { suite: suite.name }),
     challengers: challengers?.map((one) => [one.harness?.hash, one.model && identityOf(one.model)]),
     training: training && { ...training, trainer: training.trainer.command },
   }

@@ -92,6 +92,18 @@ test('a campaign that outlasts its judge shows no score, and is measured again o
   ])
 })
 
+test('two judges that differ only in name each keep the record of their own challenge', async () => {
+  const { user, server } = await setUp(null)
+  const ids = []
+  for (const name of ['style', 'facts']) {
+    await user.pawl('judge', 'init', name, on(server, 'flattered'))
+    ids.push((await user.json('judge', 'challenge', name, '--labels', 'labels.jsonl', on(server, 'twin'))).value.id)
+  }
+  const [first, second] = await Promise.all(ids.map((id) => user.pawl('lineage', 'log', id, '--json')))
+  expect(first.stdout).toContain('style')
+  expect(second.stdout).toContain('facts')
+})
+
 test('an equal judge and one that talks nonsense are not adopted, and the judge and its labels stay fixed', async () => {
   const { user, server, challenge } = await setUp()
   writeFileSync(join(user.folder, 'few.jsonl'), user.read('labels.jsonl').split('\n', 4).join('\n'))
