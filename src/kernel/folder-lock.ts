@@ -1,7 +1,9 @@
-import { mkdir, rm, stat, utimes } from 'node:fs/promises'
+import { statSync } from 'node:fs'
+import { mkdir, rm, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { systemCodeOf } from './errors.js'
+import { PawlError, systemCodeOf } from './errors.js'
+import { removeAbandoned } from './lock.js'
 
 const BEAT_MS = 500
 const RETRY_MS = 50
@@ -36,8 +38,21 @@ async function take(lock: string): Promise<boolean> {
     return true
   } catch (error) {
     if (systemCodeOf(error) !== 'EEXIST') throw error
-    const held = await stat(lock).catch(() => undefined)
-    if (held && Date.now() - held.mtimeMs > STALE_MS) await rm(lock, { recursive: true, force: true })
+    if (isStale(lock)) removeStale(lock)
     return false
+  }
+}
+
+function isStale(lock: string): boolean {
+  const held = statSync(lock, { throwIfNoEntry: false })
+  return held !== undefined && Date.now() - held.mtimeMs > STALE_MS
+}
+
+function removeStale(lock: string): void {
+  try {
+    removeAbandoned(lock, lock, () => isStale(lock))
+  } catch (error) {
+    // Another waiter is removing it.
+    if (!(error instanceof PawlError)) throw error
   }
 }

@@ -30,15 +30,11 @@ function holderOf(path: string): string | undefined {
   }
 }
 
-/** Under a lock of its own, or one who also found the holder dead could remove the next holder's claim. */
-function removeIfDead(path: string, holder: string, what: string): void {
-  if (Number(holder) && isAlive(Number(holder))) {
-    const remedy = `Wait for it to end or, if that is not Pawl, delete ${path}.`
-    throw new PawlError('input', `${what} is in use by process ${holder}. ${remedy}`)
-  }
+/** Looks again under a lock of its own, or one who also found it abandoned could remove the next holder's claim. */
+export function removeAbandoned(path: string, what: string, isStillAbandoned: () => boolean): void {
   const release = takeLock(`${path}.takeover`, what)
   try {
-    if (holderOf(path) === holder) rmSync(path, { force: true })
+    if (isStillAbandoned()) rmSync(path, { recursive: true, force: true })
   } finally {
     release()
   }
@@ -51,7 +47,11 @@ export function takeLock(path: string, what: string): () => void {
   } catch (error) {
     if (systemCodeOf(error) !== 'EEXIST') throw error
     const holder = holderOf(path)
-    if (holder !== undefined) removeIfDead(path, holder, what)
+    if (Number(holder) && isAlive(Number(holder))) {
+      const remedy = `Wait for it to end or, if that is not Pawl, delete ${path}.`
+      throw new PawlError('input', `${what} is in use by process ${holder}. ${remedy}`)
+    }
+    if (holder !== undefined) removeAbandoned(path, what, () => holderOf(path) === holder)
     return takeLock(path, what)
   }
   let held = true

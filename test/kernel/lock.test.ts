@@ -1,9 +1,11 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { readdirSync } from 'node:fs'
+import { mkdirSync, readdirSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
+import { withLock } from '../../src/kernel/folder-lock.js'
 import { takeLock } from '../../src/kernel/lock.js'
 import { scratch } from '../support/machine.js'
 
@@ -48,4 +50,22 @@ test('a process that died while taking a lock over does not block the next', () 
   const folder = scratch({ 'log.lock': deadPid(), 'log.lock.takeover': deadPid() })
   takeLock(join(folder, 'log.lock'), 'It')()
   expect(readdirSync(folder)).toEqual([])
+})
+
+test("those who wait for a folder's stale lock work one at a time", async () => {
+  const crowds = Array.from({ length: 40 }, async () => {
+    const folder = scratch()
+    mkdirSync(join(folder, 'lock'))
+    utimesSync(join(folder, 'lock'), 0, 0)
+    let working = 0
+    const work = async () => {
+      const together = ++working
+      await sleep(20)
+      working--
+      return together
+    }
+    const waiters = Array.from({ length: 8 }, (_, n) => sleep(n * 7).then(() => withLock(folder, {}, work)))
+    return Promise.all(waiters)
+  })
+  expect(new Set((await Promise.all(crowds)).flat())).toEqual(new Set([1]))
 })
